@@ -1,0 +1,45 @@
+/* A message's place in memory, seen as a run of packed bytes. */
+#pragma once
+
+#include <string.h>
+
+#include "engine/datatype/datatype.h"
+
+struct wf_buffer {
+    char *base;
+    size_t bytes;
+    struct wf_datatype *layout; /* NULL if the bytes lie together from `base`. */
+};
+
+static inline struct wf_buffer wf_bytes(const void *base, size_t bytes)
+{
+    return (struct wf_buffer){.base = (char *)base, .bytes = bytes};
+}
+
+/* `type` is committed, and the caller has made sure that count * size does not overflow. */
+static inline struct wf_buffer wf_buffer_of(const void *base, size_t count, struct wf_datatype *type)
+{
+    if (WF_LIKELY(type->dense)) return wf_bytes((char *)((uintptr_t)base + type->true_lb), count * type->size);
+    return (struct wf_buffer){.base = (char *)base, .bytes = count * type->size, .layout = type};
+}
+
+static inline void wf_buffer_read(const struct wf_buffer *buffer, size_t offset, void *packed, size_t bytes)
+{
+    if (WF_UNLIKELY(bytes == 0)) return;
+    if (buffer->layout)
+        wf_datatype_pack(buffer->layout, buffer->base, offset, packed, bytes);
+    else
+        memcpy(packed, buffer->base + offset, bytes);
+}
+
+static inline void wf_buffer_write(const struct wf_buffer *buffer, size_t offset, const void *packed, size_t bytes)
+{
+    if (WF_UNLIKELY(bytes == 0)) return;
+    if (buffer->layout)
+        wf_datatype_unpack(buffer->layout, buffer->base, offset, packed, bytes);
+    else
+        memcpy(buffer->base + offset, packed, bytes);
+}
+
+/* Copies the first `bytes` of one buffer to another, whatever their layouts. Needs no baton. */
+void wf_buffer_copy(const struct wf_buffer *to, const struct wf_buffer *from, size_t bytes);

@@ -1,0 +1,21 @@
+/* Starting and stopping the process's one engine. These calls are made without the baton. */
+#pragma once
+
+#include "engine/comm.h"
+#include "providers-glue/launcher.h"
+
+enum wf_user {
+    WF_WHOLE_JOB, /* All ranks open and close together, as in MPI_Init. */
+    WF_SESSION,   /* Each opens and closes when it likes. The engine then stays up until the process exits. */
+};
+
+struct wf_engine {
+    struct wf_job job;
+    struct wf_group *world, *self; /* Valid while the engine is open. */
+};
+
+extern struct wf_engine wf_engine;
+
+/* Counted: the first open starts the engine. A close first delivers all that has been sent. */
+wf_status wf_engine_open(enum wf_user user);
+wf_status wf_engine_close(enum wf_user user);

@@ -1,0 +1,41 @@
+/* Compiler hints and small helpers that every layer uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define WF_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define WF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define WF_COLD __attribute__((cold, noinline))
+#define WF_NOINLINE __attribute__((noinline))
+#define WF_UNUSED __attribute__((unused))
+#define WF_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define WF_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define WF_LENGTH(array) (sizeof(array) / sizeof *(array))
+#define WF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WF_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define WF_CONTAINER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+enum { WF_CACHE_LINE = 64, WF_KIB = 1024, WF_MIB = 1024 * 1024 };
+
+#define WF_US INT64_C(1000)
+#define WF_MS INT64_C(1000000)
+#define WF_SECOND INT64_C(1000000000)
+#define WF_NEVER INT64_MAX
+
+/* Nanoseconds on the monotonic clock. */
+static inline int64_t wf_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * WF_SECOND + now.tv_nsec;
+}
+
+/* `multiple` is a power of two. */
+static inline size_t wf_round_up(size_t size, size_t multiple)
+{
+    return (size + multiple - 1) & ~(multiple - 1);
+}

@@ -1,0 +1,8 @@
+# Builds each program in tests/jobs whose name matches ONLY with the mpicc in BIN, into OUT.
+names := $(shell cd $(SOURCE)/tests/jobs && ls | sed -n 's/\.c$$//p' | grep -E -e '$(ONLY)')
+
+all: $(addprefix $(OUT)/,$(names))
+
+$(OUT)/%: $(SOURCE)/tests/jobs/%.c $(wildcard $(SOURCE)/tests/jobs/*.h)
+	mkdir -p $(OUT)
+	$(BIN)/mpicc -D_GNU_SOURCE $(CFLAGS) -pthread $< -o $@ -lm
