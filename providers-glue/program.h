@@ -1,0 +1,29 @@
+/* A program to start as ranks of a job. */
+#pragma once
+
+#include "providers-glue/status.h"
+
+#include <limits.h>
+
+struct wf_program {
+    const char *command;
+    int count;
+    /* The rest may be NULL. The lists end in NULL. */
+    char *const *arguments;   /* Those that follow the command. */
+    char *const *environment; /* "NAME=value", over what is inherited. */
+    const char *directory;    /* To start in, instead of the caller's. */
+    const char *path;         /* Directories to search before PATH, with colons between them. */
+    const char *host;
+};
+
+/* Absolute paths. */
+struct wf_program_files {
+    char executable[PATH_MAX], directory[PATH_MAX];
+};
+
+/* Searches `path`, then PATH unless the command has a slash, then the program's directory and the caller's.
+ * Fails with WF_ERR_SPAWN, also if the program is meant for another host. */
+wf_status wf_program_find(const struct wf_program *program, struct wf_program_files *files);
+
+/* Takes a list with commas, whose names may end in ":slots". It asks no name server. */
+bool wf_names_this_host(const char *hosts);
