@@ -8,7 +8,7 @@
 /* Up to this many runs, looking through them is as quick as an index. */
 enum { FEW_RUNS = 8 };
 
-struct wf_place {
+struct wf_index_entry {
     uint64_t job;
     int job_rank, group_rank;
 };
@@ -48,21 +48,21 @@ static int scan(const struct wf_group *group, struct wf_process process)
     return WF_NOT_MEMBER;
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    const struct wf_place *a = left, *b = right;
+    const struct wf_index_entry *a = left, *b = right;
     if (a->job != b->job) return a->job < b->job ? -1 : 1;
     return a->job_rank - b->job_rank;
 }
 
-static struct wf_place *make_index(const struct wf_group *group)
+static struct wf_index_entry *make_index(const struct wf_group *group)
 {
-    struct wf_place *index = malloc(group->size * sizeof *index);
+    struct wf_index_entry *index = malloc(group->size * sizeof *index);
     if (!index) return NULL;
     for (const struct wf_run *run = group->runs; run < group->runs + group->run_count; run++)
         for (int i = 0; i < run->count; i++)
-            index[run->start + i] = (struct wf_place){run->job, run_member(run, i).rank, run->start + i};
-    qsort(index, group->size, sizeof *index, compare_places);
+            index[run->start + i] = (struct wf_index_entry){run->job, run_member(run, i).rank, run->start + i};
+    qsort(index, group->size, sizeof *index, compare_entries);
     return index;
 }
 
@@ -70,8 +70,8 @@ int wf_group_find(struct wf_group *group, struct wf_process process)
 {
     if (group->run_count > FEW_RUNS && !group->index) group->index = make_index(group);
     if (!group->index) return scan(group, process);
-    struct wf_place wanted = {.job = process.job, .job_rank = process.rank};
-    const struct wf_place *found = bsearch(&wanted, group->index, group->size, sizeof wanted, compare_places);
+    struct wf_index_entry wanted = {.job = process.job, .job_rank = process.rank};
+    const struct wf_index_entry *found = bsearch(&wanted, group->index, group->size, sizeof wanted, compare_entries);
     return found ? found->group_rank : WF_NOT_MEMBER;
 }
 
