@@ -30,7 +30,8 @@ typedef void wf_op_caller(const struct wf_reduction *reduction, void *in, void *
 struct wf_op {
     enum wf_op_kind kind;
     bool commutative;
-    int references; /* Predefined operations count none. */
+    const char *name; /* Of a predefined operation. */
+    int references;   /* Predefined operations count none. */
     wf_op_caller *caller;
     void (*function)(void); /* For `caller`, which knows its real type. */
 };
@@ -48,7 +49,7 @@ void wf_op_release(struct wf_op *op);
 /* A plain value that may be copied. It holds no references until wf_reduction_hold(). */
 struct wf_reduction {
     wf_combine *combine; /* Works on packed data. NULL for a user's operation. */
-    size_t element;      /* Packed bytes of what `combine` or the user's function counts; never 0. Cut data only here. */
+    size_t element; /* Packed bytes of what `combine` or the user's function counts; never 0. Cut data only here. */
     bool commutative;
     bool foldable; /* `combine` and `element` suit a struct wf_fold. */
     struct wf_op *op;

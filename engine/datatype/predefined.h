@@ -1,6 +1,52 @@
 /* The names of the predefined datatypes, and how the machine holds their values. */
 #pragma once
 
+#include <float.h>
+
+__extension__ typedef __int128 wf_int128;
+__extension__ typedef unsigned __int128 wf_uint128;
+
+/* IEEE binary128: gfortran's REAL*16, and external32's long double. */
+#if LDBL_MANT_DIG == 113
+typedef long double wf_quad;
+#else
+typedef __float128 wf_quad;
+#endif
+
+/* x87 numbers fill only ten of their bytes. */
+enum { WF_LONG_DOUBLE_BYTES = LDBL_MANT_DIG == 64 ? 10 : sizeof(long double) };
+
+/* The machine's number in a value, or in each half of a complex one. */
+enum wf_scalar {
+    WF_SCALAR_INT8,
+    WF_SCALAR_INT16,
+    WF_SCALAR_INT32,
+    WF_SCALAR_INT64,
+    WF_SCALAR_INT128,
+    WF_SCALAR_UINT8,
+    WF_SCALAR_UINT16,
+    WF_SCALAR_UINT32,
+    WF_SCALAR_UINT64,
+    WF_SCALAR_HALF,
+    WF_SCALAR_FLOAT,
+    WF_SCALAR_DOUBLE,
+    WF_SCALAR_LONG_DOUBLE,
+    WF_SCALAR_QUAD,
+    WF_SCALARS
+};
+
+/* The groups by which the standard says which reductions a type has. */
+enum wf_family {
+    WF_FAMILY_OPAQUE,
+    WF_FAMILY_BYTE,
+    WF_FAMILY_C_INTEGER,
+    WF_FAMILY_FORTRAN_INTEGER,
+    WF_FAMILY_LOGICAL,
+    WF_FAMILY_REAL,
+    WF_FAMILY_COMPLEX,
+    WF_FAMILY_PAIR
+};
+
 enum wf_predefined {
     WF_TYPE_BYTE,
     WF_TYPE_PACKED,
