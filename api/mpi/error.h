@@ -24,12 +24,24 @@ static inline wf_status wf_mpi_callback_status(int code, const char *callback)
     return wf_mpi_fail(code < 0 ? MPI_ERR_OTHER : code, "the %s returned %d", callback, code);
 }
 
-/* The code that a program sees, as in MPI_Status. It carries wf_last_error() as its text. Needs no baton. */
+/* The code that a program sees, as in MPI_Status. Its text is wf_last_error(). */
 int wf_mpi_code_of(wf_status status);
 
+/* MPI_ERR_UNKNOWN for what is no error code. */
+int wf_mpi_class_of(int code);
+
+/* Empty for a code of the program's own that it gave no text. NULL for what is no error code. */
+const char *wf_mpi_text_of(int code);
+
+/* The value of the attribute MPI_LASTUSEDCODE. */
+extern int wf_mpi_last_class;
+
 /* Has the failure that the caller is about to return raised on `comm`, whatever the call's arguments are. `comm` may
- * be NULL, and may be released afterwards. */
+ * be released afterwards, and NULL withdraws the blame. */
 WF_COLD void wf_mpi_blame(const struct wf_comm *comm);
+
+/* The communicator that hears of failures which concern no object, or NULL. */
+struct wf_comm *wf_mpi_default_comm(void);
 
 /* The rest serves the entry points. It is called without the baton, and gives the code to return. */
 

@@ -13,6 +13,13 @@ static inline bool wf_mpi_is_open(void)
     return atomic_load_explicit(&wf_mpi_users, memory_order_acquire) > 0;
 }
 
+/* Whether MPI_Finalize has returned. */
+bool wf_mpi_is_finalized(void);
+
+/* The name of a thread level, or NULL if it is none; and the same name for equal text. */
+const char *wf_mpi_thread_level_name(int level);
+const char *wf_mpi_thread_level_named(const char *text);
+
 struct wf_mpi_session;
 
 /* `run` is called with the baton by each MPI_Session_finalize, and with NULL by MPI_Finalize once the attributes of
@@ -27,6 +34,3 @@ void wf_mpi_at_finalize(struct wf_mpi_finalizer *finalizer);
 
 /* Runs them all, and gives the last failure. */
 wf_status wf_mpi_run_finalizers(struct wf_mpi_session *session);
-
-/* Ends the whole job. Called without the baton. */
-_Noreturn void wf_mpi_end_job(int code, const char *reason);

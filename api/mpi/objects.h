@@ -19,6 +19,8 @@ struct wf_mpi_comm {
 
 struct wf_mpi_session {
     MPI_Session handle;
+    const char *thread_level;
+    bool is_closed; /* Its share of the engine is given back. */
     struct wf_mpi_errhandler *errhandler;
     struct wf_mpi_attached_buffer *attached_buffer;
 };

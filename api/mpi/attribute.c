@@ -1,0 +1,294 @@
+#include "api/mpi/attribute.h"
+
+#include <stdlib.h>
+
+#include "api/mpi/call.h"
+#include "engine/engine.h"
+
+struct keyval {
+    enum wf_mpi_kind kind; /* Of the objects that it serves: WF_MPI_COMM or WF_MPI_DATATYPE. */
+    int handle;
+    int references; /* One for each attribute, and one until the program frees it. */
+    bool is_freed;
+    bool duplicates; /* A copy keeps the value, with no callback. */
+    void *extra_state;
+    /* Each is NULL if there is nothing to call. */
+    MPI_Comm_copy_attr_function *copy_comm;
+    MPI_Comm_delete_attr_function *delete_comm;
+    MPI_Type_copy_attr_function *copy_type;
+    MPI_Type_delete_attr_function *delete_type;
+};
+
+struct wf_mpi_attribute {
+    struct wf_mpi_attribute *next;
+    struct keyval *keyval;
+    void *value;
+};
+
+/* NULL for any other key. */
+static const int *predefined_value(int key)
+{
+    static const int tag_bound = WF_MPI_TAG_UB, host = MPI_PROC_NULL, io = MPI_ANY_SOURCE, clock_is_global = false;
+    static const struct {
+        int key;
+        const int *value;
+    } values[] = {
+        {MPI_TAG_UB, &tag_bound},
+        {MPI_HOST, &host},
+        {MPI_IO, &io},
+        {MPI_WTIME_IS_GLOBAL, &clock_is_global},
+        {MPI_APPNUM, &wf_engine.job.app_number},
+        {MPI_UNIVERSE_SIZE, &wf_engine.job.universe_size},
+        {MPI_LASTUSEDCODE, &wf_mpi_last_class},
+    };
+    for (size_t i = 0; i < WF_LENGTH(values); i++)
+        if (values[i].key == key) return values[i].value;
+    return NULL;
+}
+
+static wf_status find_keyval(enum wf_mpi_kind kind, int key, struct keyval **keyval)
+{
+    *keyval = wf_mpi_handle_find(WF_MPI_KEYVAL, key);
+    if (predefined_value(key))
+        return wf_mpi_fail(MPI_ERR_KEYVAL, "keyval is predefined, and can only be read from a communicator");
+    if (!*keyval) return wf_mpi_bad_handle(MPI_ERR_KEYVAL, WF_MPI_KEYVAL, key, "keyval");
+    if ((*keyval)->kind == kind) return WF_OK;
+    return wf_mpi_fail(MPI_ERR_KEYVAL, "keyval was made for %s", kind == WF_MPI_COMM ? "datatypes" : "communicators");
+}
+
+static wf_status create_keyval(struct keyval model, int *key)
+{
+    struct keyval *keyval = malloc(sizeof *keyval);
+    intptr_t made = 0;
+    wf_status status = keyval ? wf_mpi_handle_new(WF_MPI_KEYVAL, keyval, &made) : wf_no_memory();
+    if (status) {
+        free(keyval);
+        return status;
+    }
+    *keyval = model;
+    keyval->references = 1;
+    *key = keyval->handle = (int)made;
+    return WF_OK;
+}
+
+static void release_keyval(struct keyval *keyval)
+{
+    if (--keyval->references > 0) return;
+    wf_mpi_handle_free(WF_MPI_KEYVAL, keyval->handle);
+    free(keyval);
+}
+
+/* Libraries free a key both in its delete callback and afterwards, so that passes while attributes keep it alive. */
+static wf_status free_keyval(enum wf_mpi_kind kind, int *key)
+{
+    struct keyval *keyval = NULL;
+    wf_status status = find_keyval(kind, *key, &keyval);
+    if (status) return status;
+    *key = MPI_KEYVAL_INVALID;
+    if (keyval->is_freed) return WF_OK;
+    keyval->is_freed = true;
+    release_keyval(keyval);
+    return WF_OK;
+}
+
+static void push(struct wf_mpi_attributes *attributes, struct wf_mpi_attribute *attribute)
+{
+    attribute->next = attributes->newest;
+    attributes->newest = attribute;
+}
+
+static struct wf_mpi_attribute *unlink_at(struct wf_mpi_attribute **link)
+{
+    struct wf_mpi_attribute *attribute = *link;
+    *link = attribute->next;
+    return attribute;
+}
+
+/* The link that points at the key's attribute, or the list's last, which is NULL. */
+static struct wf_mpi_attribute **link_to(struct wf_mpi_attributes *attributes, const struct keyval *keyval)
+{
+    struct wf_mpi_attribute **link = &attributes->newest;
+    while (*link && (*link)->keyval != keyval) link = &(*link)->next;
+    return link;
+}
+
+static wf_status add(struct wf_mpi_attributes *attributes, struct keyval *keyval, void *value)
+{
+    struct wf_mpi_attribute *attribute = malloc(sizeof *attribute);
+    if (!attribute) return wf_no_memory();
+    *attribute = (struct wf_mpi_attribute){.keyval = keyval, .value = value};
+    keyval->references++;
+    push(attributes, attribute);
+    return WF_OK;
+}
+
+static void drop(struct wf_mpi_attribute *attribute)
+{
+    release_keyval(attribute->keyval);
+    free(attribute);
+}
+
+static wf_status call_delete(const struct keyval *keyval, intptr_t object, void *value)
+{
+    if (!keyval->delete_comm && !keyval->delete_type) return WF_OK;
+    wf_baton_give();
+    int code = keyval->delete_comm
+                   ? keyval->delete_comm((MPI_Comm)object, keyval->handle, value, keyval->extra_state)
+                   : keyval->delete_type((MPI_Datatype)object, keyval->handle, value, keyval->extra_state);
+    wf_baton_take();
+    return wf_mpi_callback_status(code, "attribute's delete callback");
+}
+
+/* Replaces *value with that of the copy, if there is to be one. */
+static wf_status call_copy(const struct keyval *keyval, intptr_t object, void **value, int *is_copied)
+{
+    *is_copied = keyval->duplicates;
+    if (!keyval->copy_comm && !keyval->copy_type) return WF_OK;
+    void *extra = keyval->extra_state;
+    wf_baton_give();
+    int code = keyval->copy_comm
+                   ? keyval->copy_comm((MPI_Comm)object, keyval->handle, extra, *value, value, is_copied)
+                   : keyval->copy_type((MPI_Datatype)object, keyval->handle, extra, *value, value, is_copied);
+    wf_baton_take();
+    return wf_mpi_callback_status(code, "attribute's copy callback");
+}
+
+/* The attribute is off the list while its callback runs, which may therefore change the list freely. */
+static wf_status delete_at(struct wf_mpi_attributes *attributes, struct wf_mpi_attribute **link, intptr_t object)
+{
+    struct wf_mpi_attribute *attribute = unlink_at(link);
+    wf_status status = call_delete(attribute->keyval, object, attribute->value);
+    if (status)
+        push(attributes, attribute);
+    else
+        drop(attribute);
+    return status;
+}
+
+wf_status wf_mpi_attributes_delete(struct wf_mpi_attributes *attributes, intptr_t object)
+{
+    wf_status status = WF_OK;
+    while (attributes->newest && !status) status = delete_at(attributes, &attributes->newest, object);
+    return status;
+}
+
+void wf_mpi_attributes_discard(struct wf_mpi_attributes *attributes)
+{
+    while (attributes->newest) drop(unlink_at(&attributes->newest));
+}
+
+wf_status wf_mpi_attributes_copy(const struct wf_mpi_attributes *from, intptr_t object, struct wf_mpi_attributes *to)
+{
+    /* Callbacks may change `from`, so they work through a snapshot, oldest first. */
+    struct wf_mpi_attributes waiting = {0};
+    wf_status status = WF_OK;
+    for (const struct wf_mpi_attribute *each = from->newest; each && !status; each = each->next)
+        status = add(&waiting, each->keyval, each->value);
+    while (waiting.newest && !status) {
+        struct wf_mpi_attribute *attribute = unlink_at(&waiting.newest);
+        int is_copied = false;
+        status = call_copy(attribute->keyval, object, &attribute->value, &is_copied);
+        if (!status && is_copied)
+            push(to, attribute);
+        else
+            drop(attribute);
+    }
+    wf_mpi_attributes_discard(&waiting);
+    return status;
+}
+
+struct holder {
+    enum wf_mpi_kind kind;
+    intptr_t object;
+    struct wf_mpi_attributes *attributes;
+};
+
+static wf_status set_attribute(struct holder holder, int key, void *value)
+{
+    struct keyval *keyval = NULL;
+    wf_status status = find_keyval(holder.kind, key, &keyval);
+    /* Made first, so that it keeps the key alive through the old value's callback. */
+    struct wf_mpi_attributes fresh = {0};
+    if (!status) status = add(&fresh, keyval, value);
+    struct wf_mpi_attribute **link = NULL;
+    while (!status && *(link = link_to(holder.attributes, keyval)))
+        status = delete_at(holder.attributes, link, holder.object);
+    if (status)
+        wf_mpi_attributes_discard(&fresh);
+    else
+        push(holder.attributes, fresh.newest);
+    return status;
+}
+
+static wf_status get_attribute(struct holder holder, int key, void **value, int *flag)
+{
+    struct keyval *keyval = NULL;
+    wf_status status = find_keyval(holder.kind, key, &keyval);
+    if (status) return status;
+    const struct wf_mpi_attribute *attribute = *link_to(holder.attributes, keyval);
+    *flag = attribute != NULL;
+    if (attribute) *value = attribute->value;
+    return WF_OK;
+}
+
+static wf_status delete_attribute(struct holder holder, int key)
+{
+    struct keyval *keyval = NULL;
+    wf_status status = find_keyval(holder.kind, key, &keyval);
+    if (status) return status;
+    struct wf_mpi_attribute **link = link_to(holder.attributes, keyval);
+    return *link ? delete_at(holder.attributes, link, holder.object) : WF_OK;
+}
+
+static struct holder comm_holder(const struct wf_comm *comm)
+{
+    struct wf_mpi_comm *state = wf_mpi_state(comm);
+    return (struct holder){WF_MPI_COMM, (intptr_t)state->handle, &state->attributes};
+}
+
+wf_status wf_mpi_comm_create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *delete, int *key,
+                                    void *extra_state)
+{
+    struct keyval model = {.kind = WF_MPI_COMM, .duplicates = copy == MPI_COMM_DUP_FN, .extra_state = extra_state};
+    model.copy_comm = model.duplicates ? NULL : copy;
+    model.delete_comm = delete;
+    return create_keyval(model, key);
+}
+
+wf_status wf_mpi_comm_free_keyval(int *key)
+{
+    return free_keyval(WF_MPI_COMM, key);
+}
+
+wf_status wf_mpi_comm_set_attr(struct wf_comm *comm, int key, void *value)
+{
+    return set_attribute(comm_holder(comm), key, value);
+}
+
+wf_status wf_mpi_comm_get_attr(struct wf_comm *comm, int key, void *value, int *flag)
+{
+    const int *predefined = predefined_value(key);
+    if (!predefined) return get_attribute(comm_holder(comm), key, value, flag);
+    *(const int **)value = predefined;
+    *flag = true;
+    return WF_OK;
+}
+
+wf_status wf_mpi_comm_delete_attr(struct wf_comm *comm, int key)
+{
+    return delete_attribute(comm_holder(comm), key);
+}
+
+wf_status wf_mpi_type_create_keyval(MPI_Type_copy_attr_function *copy, MPI_Type_delete_attr_function *delete, int *key,
+                                    void *extra_state)
+{
+    struct keyval model = {.kind = WF_MPI_DATATYPE, .duplicates = copy == MPI_TYPE_DUP_FN, .extra_state = extra_state};
+    model.copy_type = model.duplicates ? NULL : copy;
+    model.delete_type = delete;
+    return create_keyval(model, key);
+}
+
+wf_status wf_mpi_type_free_keyval(int *key)
+{
+    return free_keyval(WF_MPI_DATATYPE, key);
+}
