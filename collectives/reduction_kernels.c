@@ -44,7 +44,7 @@
     } while (0)
 
 #define REAL_SUM(T, o, a, b) STORE_REAL(T, o, a + b)
-#define REAL_PROD(T, o, a, b) STORE_REAL(T, o, a *b)
+#define REAL_PROD(T, o, a, b) STORE_REAL(T, o, (a) * (b))
 
 /* For operands that are neither less nor greater, `tie` is right if they are zeros, and NaN if one is NaN. */
 #define REAL_PICK(T, o, a, b, beats, tie)                                                                              \
@@ -55,9 +55,17 @@
 #define COMPLEX_SUM(T, o, a, b)                                                                                        \
     STORE_REAL(T, o.first, a.first + b.first);                                                                         \
     STORE_REAL(T, o.second, a.second + b.second)
+
+/* The products pass the test for NaN first, or GCC's vectoriser would fuse them with the sums in spite of the pragma.
+ */
 #define COMPLEX_PROD(T, o, a, b)                                                                                       \
-    STORE_REAL(T, o.first, a.first *b.first - a.second * b.second);                                                    \
-    STORE_REAL(T, o.second, a.first *b.second + a.second * b.first)
+    T rr, ii, ri, ir;                                                                                                  \
+    STORE_REAL(T, rr, (a.first) * (b.first));                                                                          \
+    STORE_REAL(T, ii, (a.second) * (b.second));                                                                        \
+    STORE_REAL(T, ri, (a.first) * (b.second));                                                                         \
+    STORE_REAL(T, ir, (a.second) * (b.first));                                                                         \
+    STORE_REAL(T, o.first, rr - ii);                                                                                   \
+    STORE_REAL(T, o.second, ri + ir)
 
 /* As in MIN and MAX, a NaN beats every number. Among equals the lower index wins. */
 #define BEATS(x, y, beats) ((x beats y) | ((x != x) & (y == y)))
@@ -70,42 +78,30 @@
 
 /* Loops: over elements of type E. An element's result depends on no other, even when `out` is an operand. */
 
-#define STEP(E, T, FORMULA, i)                                                                                         \
-    {                                                                                                                  \
-        const E a = ((const element *)left)[i], b = ((const element *)right)[i];                                       \
-        FORMULA(T, ((element *)out)[i], a, b);                                                                         \
-    }
-
-/* A constant number of elements at a time is what compilers vectorise even at -O2. `batch` is 0 for a plain loop. */
-#define LOOP(name, E, T, FORMULA, batch, attributes)                                                                   \
+#define LOOP(name, E, T, FORMULA, attributes)                                                                          \
     static attributes void name(void *out, const void *left, const void *right, size_t count)                          \
     {                                                                                                                  \
         typedef E element __attribute__((aligned(1), may_alias));                                                      \
-        size_t done = 0;                                                                                               \
-        for (; batch > 0 && count - done > batch - 1; done += batch) {                                                 \
-            INDEPENDENT for (size_t i = 0; i != batch; i++) STEP(E, T, FORMULA, done + i)                              \
+        INDEPENDENT for (size_t i = 0; i < count; i++)                                                                 \
+        {                                                                                                              \
+            const E a = ((const element *)left)[i], b = ((const element *)right)[i];                                   \
+            FORMULA(T, ((element *)out)[i], a, b);                                                                     \
         }                                                                                                              \
-        for (; done < count; done++) STEP(E, T, FORMULA, done)                                                         \
     }
 
-/* Both of these define `name` as an array of loops, indexed by instruction set. */
+/* PLAIN and VECTOR define `name` as an array of loops, indexed by instruction set. */
 #define PLAIN(name, E, T, FORMULA)                                                                                     \
-    LOOP(name##_plain, E, T, FORMULA, 0, )                                                                             \
-    static wf_combine *const name[] = {name##_plain, name##_plain, name##_plain};
+    LOOP(name##_baseline, E, T, FORMULA, )                                                                             \
+    static wf_combine *const name[] = {name##_baseline, name##_baseline, name##_baseline};
 
-#define BATCH(T) (64 / sizeof(T))
 #ifdef __x86_64__
-#define WITH_AVX2 __attribute__((target("avx2")))
-#define WITH_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq")))
 #define VECTOR(name, E, T, FORMULA)                                                                                    \
-    LOOP(name##_baseline, E, T, FORMULA, BATCH(T), )                                                                   \
-    LOOP(name##_avx2, E, T, FORMULA, BATCH(T), WITH_AVX2)                                                              \
-    LOOP(name##_avx512, E, T, FORMULA, BATCH(T), WITH_AVX512)                                                          \
+    LOOP(name##_baseline, E, T, FORMULA, )                                                                             \
+    LOOP(name##_avx2, E, T, FORMULA, __attribute__((target("avx2"))))                                                  \
+    LOOP(name##_avx512, E, T, FORMULA, __attribute__((target("avx512f,avx512bw,avx512dq"))))                           \
     static wf_combine *const name[] = {name##_baseline, name##_avx2, name##_avx512};
 #else
-#define VECTOR(name, E, T, FORMULA)                                                                                    \
-    LOOP(name##_baseline, E, T, FORMULA, BATCH(T), )                                                                   \
-    static wf_combine *const name[] = {name##_baseline};
+#define VECTOR PLAIN
 #endif
 
 /* Families: all the loops of one type, and its row in a table. KIND is PLAIN or VECTOR. */
