@@ -240,13 +240,13 @@ wf_status wf_mpi_session_set_errhandler(struct wf_mpi_session *session, struct w
 
 wf_status wf_mpi_errhandler_free(MPI_Errhandler *handle)
 {
-    struct wf_mpi_errhandler *errhandler = NULL;
-    wf_status status = wf_mpi_find_errhandler(*handle, "errhandler", &errhandler);
-    if (status) return status;
-    if (is_counted(errhandler)) {
-        if (errhandler->program_references == 0) return wf_mpi_fail(MPI_ERR_ERRHANDLER, "errhandler has been freed");
-        errhandler->program_references--;
-        wf_mpi_errhandler_release(errhandler);
+    struct wf_mpi_errhandler *own = wf_mpi_handle_find(WF_MPI_ERRHANDLER, (intptr_t)*handle);
+    if (own) {
+        if (own->program_references == 0) return wf_mpi_fail(MPI_ERR_ERRHANDLER, "errhandler has been freed");
+        own->program_references--;
+        wf_mpi_errhandler_release(own);
+    } else if (!errhandler_or_null(*handle)) {
+        return wf_mpi_bad_handle(MPI_ERR_ERRHANDLER, WF_MPI_ERRHANDLER, *handle, "errhandler");
     }
     *handle = MPI_ERRHANDLER_NULL;
     return WF_OK;

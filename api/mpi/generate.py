@@ -66,7 +66,9 @@ class Parameter:
     def declaration(self, large: bool, name: str) -> str:
         if self.type == "...":
             return "..."
-        base = WIDENED[self.type][large] if self.type in WIDENED else c_type((PLAIN | POINTED_AT).get(self.type, self.type))
+        base = c_type((PLAIN | POINTED_AT).get(self.type, self.type))
+        if self.type in WIDENED:
+            base = WIDENED[self.type][large]
         # The standard leaves const off some inputs.
         writable = self.direction != "in" or self.is_callback or self.type in ("pointer", "strings", "range")
         if self.is_pointer and not writable:
@@ -120,7 +122,8 @@ def parse(pattern: str, text: str) -> re.Match[str]:
 
 
 def parse_parameter(text: str) -> Parameter:
-    direction, kind, name, length, mark = parse(r"(?:(out|inout) )?(?:(\w+) )?([\w.]+)(?:\[(\w*)\])?(\?)?", text).groups()
+    match = parse(r"(?:(out|inout) )?(?:(\w+) )?([\w.]+)(?:\[(\w*)\])?(\?)?", text)
+    direction, kind, name, length, mark = match.groups()
     if not kind:
         is_type = not name[0].islower() or name in WIDENED | PLAIN | POINTED_AT
         kind, name = (name, name.lower()) if is_type else ("int", name)
@@ -250,7 +253,8 @@ def checked_body(function: Function) -> Iterator[str]:
     for each in parameters:
         if each.is_object:
             yield f"{each.inner_type()}{each.name}_object = NULL;"
-            yield f'if (!failure) failure = wf_mpi_find_{each.type.lower()}({each.name}, "{each.name}", &{each.name}_object);'
+            lookup = f'wf_mpi_find_{each.type.lower()}({each.name}, "{each.name}", &{each.name}_object)'
+            yield f"if (!failure) failure = {lookup};"
     yield f"if (!failure) failure = {call(function)};"
     yield from ["wf_baton_give();"] * ("batonless" not in function.flags)
     yield f"if (WF_UNLIKELY(failure)) return wf_mpi_raise(failure, {raise_on});"
@@ -300,15 +304,15 @@ def coverage() -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", default="standard", help="a column of constants.txt")
-    outputs = {
-        "mpi.h": lambda: public_header(options.abi),
-        "mpi-implementations.h": implementation_header,
-        "mpi-entries.c": entry_points,
-        "coverage.md": coverage,
-    }
-    parser.add_argument("output", choices=outputs)
+    parser.add_argument("output", choices=["mpi.h", "mpi-implementations.h", "mpi-entries.c", "coverage.md"])
     options = parser.parse_args()
-    print("\n".join(outputs[options.output]()))
+    outputs = {
+        "mpi.h": public_header(options.abi),
+        "mpi-implementations.h": implementation_header(),
+        "mpi-entries.c": entry_points(),
+        "coverage.md": coverage(),
+    }
+    print("\n".join(outputs[options.output]))
 
 
 if __name__ == "__main__":
