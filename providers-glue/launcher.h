@@ -12,11 +12,20 @@ struct wf_job {
     bool crowded; /* The job's ranks on this host outnumber the CPUs that they may use (affinity and quota). */
 };
 
-/* Waits for no other rank. It may be called again after wf_launcher_leave(). */
+/* Waits for no other rank. It may be called again after wf_launcher_leave(); a rank then finds the cards of those that
+ * have published as often as it has. A program that a rank starts is a job by itself. */
 wf_status wf_launcher_join(struct wf_job *job);
 void wf_launcher_leave(void);
 
 bool wf_launcher_is_local(int rank);
+
+enum wf_launcher { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER };
+enum wf_launcher wf_launcher_kind(void);
+
+/* False only if it is certain that no other job spawned this one. */
+bool wf_launcher_may_be_spawned(void);
+
+const char *wf_pmix_version(void);
 
 /* Makes this rank's card available to the job. */
 wf_status wf_launcher_publish(const void *card, size_t bytes);
@@ -29,5 +38,11 @@ wf_status wf_launcher_fence(bool collect);
 typedef void wf_card_fetched(int rank, const void *card, size_t bytes);
 void wf_launcher_fetch(int rank, wf_card_fetched *done);
 
-/* Ends the whole job with `code`. */
+/* Ends the whole job with `code`, and sees that `reason` is printed. */
 _Noreturn void wf_launcher_abort(int code, const char *reason);
+
+/* An exit status has eight bits, and a failure must not become a success by losing the others. */
+static inline int wf_exit_status(int code)
+{
+    return code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff;
+}

@@ -27,3 +27,10 @@ wf_status wf_program_find(const struct wf_program *program, struct wf_program_fi
 
 /* Takes a list with commas, whose names may end in ":slots". It asks no name server. */
 bool wf_names_this_host(const char *hosts);
+
+/* The length of a list that ends in NULL, or is NULL. */
+size_t wf_count_words(char *const *list);
+
+/* A list of the variables of `base` and `over`, the last of each name winning. The caller frees the list, which
+ * points at the same strings. NULL when memory runs out. */
+char **wf_environment_merge(char *const *base, char *const *over);

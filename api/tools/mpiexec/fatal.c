@@ -1,0 +1,37 @@
+#include "api/tools/mpiexec/fatal.h"
+
+#include "api/tools/mpiexec/descendants.h"
+#include "providers-glue/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void fatal(const char *format, ...)
+{
+    char text[WF_ERROR_TEXT_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    fprintf(stderr, "mpiexec: %s\n", text);
+    descendants_kill();
+    _exit(EXIT_FAILURE);
+}
+
+void *need(void *memory)
+{
+    if (!memory) fatal("out of memory");
+    return memory;
+}
+
+char *new_text(const char *format, ...)
+{
+    char *text;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&text, format, values);
+    va_end(values);
+    return need(length < 0 ? NULL : text);
+}

@@ -1,0 +1,16 @@
+/* For what mpiexec cannot go on without. */
+#pragma once
+
+#include "providers-glue/base.h"
+
+/* mpiexec's own exit statuses, as the shell and timeout(1) use them. */
+enum { STATUS_USAGE = 2, STATUS_TIMEOUT = 124, STATUS_CANNOT_START = 127, STATUS_SIGNAL_BASE = 128 };
+
+/* Prints a line, kills every process that mpiexec has started, and exits with status 1. */
+_Noreturn WF_PRINTF(1) void fatal(const char *format, ...);
+
+/* Passes on the result of an allocation, which must have succeeded. */
+__attribute__((returns_nonnull)) void *need(void *memory);
+
+/* asprintf, likewise. */
+WF_PRINTF(1) char *new_text(const char *format, ...);

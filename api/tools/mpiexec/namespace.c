@@ -1,0 +1,92 @@
+#include "api/tools/mpiexec/namespace.h"
+
+#include "api/tools/mpiexec/fatal.h"
+#include "providers-glue/cpus.h"
+#include "providers-glue/mpiexec.h"
+
+#include <pmix.h>
+#include <pmix_server.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static wf_status check(pmix_status_t result)
+{
+    if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) return WF_OK;
+    return wf_fail(WF_ERR_SPAWN, "the PMIx server does not take the job: %s", PMIx_Error_string(result));
+}
+
+static void add(void *list, const char *key, const void *value, pmix_data_type_t type)
+{
+    pmix_status_t result = PMIx_Info_list_add(list, key, value, type);
+    if (result != PMIX_SUCCESS) fatal("cannot describe the job to PMIx: %s", PMIx_Error_string(result));
+}
+
+/* Releases the list. */
+static pmix_data_array_t to_array(void *list)
+{
+    pmix_data_array_t array = {0};
+    pmix_status_t result = PMIx_Info_list_convert(list, &array);
+    if (result != PMIX_SUCCESS) fatal("cannot describe the job to PMIx: %s", PMIx_Error_string(result));
+    PMIx_Info_list_release(list);
+    return array;
+}
+
+static void free_array(pmix_data_array_t array)
+{
+    pmix_info_t *entries = array.array;
+    PMIX_INFO_FREE(entries, array.size);
+}
+
+/* PMIx derives the local peers, the local ranks and the host's name from these two maps. */
+static void add_maps(void *list, int size)
+{
+    char host[HOST_NAME_MAX + 1] = "localhost";
+    gethostname(host, sizeof host);
+    add(list, PMIX_NODE_MAP, host, PMIX_STRING);
+
+    char *ranks = need(calloc(size, sizeof "65535,")), *end = ranks;
+    for (int rank = 0; rank < size; rank++) end += sprintf(end, rank ? ",%d" : "%d", rank);
+    add(list, PMIX_PROC_MAP, ranks, PMIX_STRING);
+    free(ranks);
+}
+
+static void add_rank(void *list, const struct job *job, int rank)
+{
+    void *facts = need(PMIx_Info_list_start());
+    add(facts, PMIX_RANK, &(pmix_rank_t){(pmix_rank_t)rank}, PMIX_PROC_RANK);
+    add(facts, PMIX_APPNUM, &(uint32_t){(uint32_t)job->ranks[rank].program}, PMIX_UINT32);
+    pmix_data_array_t array = to_array(facts);
+    add(list, PMIX_PROC_DATA, &array, PMIX_DATA_ARRAY);
+    free_array(array);
+}
+
+wf_status namespace_register(const struct job *job, int running)
+{
+    int cpus = wf_usable_cpus(0);
+    void *list = need(PMIx_Info_list_start());
+    add(list, PMIX_JOB_SIZE, &(uint32_t){(uint32_t)job->size}, PMIX_UINT32);
+    add(list, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)WF_MAX(cpus, job->size)}, PMIX_UINT32);
+    add(list, PMIX_SPAWNED, &(bool){job->number > 0}, PMIX_BOOL);
+    add(list, WF_KEY_CROWDED, &(bool){running > cpus}, PMIX_BOOL);
+    add_maps(list, job->size);
+    for (int rank = 0; rank < job->size; rank++) add_rank(list, job, rank);
+
+    pmix_data_array_t array = to_array(list);
+    wf_status status = check(PMIx_server_register_nspace(job->name, job->size, array.array, array.size, NULL, NULL));
+    free_array(array);
+    return status;
+}
+
+void namespace_deregister(const struct job *job)
+{
+    PMIx_server_deregister_nspace(job->name, NULL, NULL);
+}
+
+wf_status namespace_admit(const struct job *job, int rank, char ***variables)
+{
+    pmix_proc_t process = {.rank = (pmix_rank_t)rank};
+    memcpy(process.nspace, job->name, sizeof process.nspace);
+    *variables = NULL;
+    wf_status status = check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL));
+    return status == WF_OK ? check(PMIx_server_setup_fork(&process, variables)) : status;
+}

@@ -1,0 +1,11 @@
+/* A job as the PMIx server knows it. */
+#pragma once
+
+#include "api/tools/mpiexec/job.h"
+
+/* `running` counts the ranks of all jobs, this one included. */
+wf_status namespace_register(const struct job *job, int running);
+void namespace_deregister(const struct job *job);
+
+/* Lets the rank connect, and makes the variables that it needs for that. The caller frees them and their list. */
+wf_status namespace_admit(const struct job *job, int rank, char ***variables);

@@ -1,0 +1,25 @@
+/* Which CPUs each rank gets. This is arithmetic on a topology; binding.h applies it to the host. */
+#pragma once
+
+#include "providers-glue/base.h"
+
+#include <hwloc.h>
+
+#define LEVEL_UNSET HWLOC_OBJ_TYPE_MAX
+
+struct policy {
+    bool unbound, report;
+    hwloc_obj_type_t map_by, bind_to;
+    int cores_per_rank; /* 0 if it is not given. */
+    int threads;        /* That each rank is expected to keep busy. */
+};
+
+struct seat {
+    hwloc_bitmap_t bound; /* Where the rank may run. */
+    hwloc_bitmap_t own;   /* The part of that which no other rank, of any job, is to own. */
+};
+
+/* Fills the empty bitmaps of `seats`, owning only CPUs of `vacant`, which is a part of `allowed`.
+ * False if the ranks do not fit. */
+bool place_ranks(hwloc_topology_t topology, const struct policy *policy, hwloc_const_bitmap_t allowed,
+                 hwloc_const_bitmap_t vacant, struct seat *seats, int count);

@@ -1,0 +1,343 @@
+#include "providers-glue/launcher.h"
+
+#include "providers-glue/claim.h"
+#include "providers-glue/cpus.h"
+#include "providers-glue/hash.h"
+#include "providers-glue/mpiexec.h"
+#include "providers-glue/thread.h"
+
+#include <errno.h>
+#include <pmix.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { JOIN_PATIENCE_S = 30, FETCH_ROUND_S = 2, FETCH_ROUNDS_BEFORE_WARNING = 30 };
+
+static struct {
+    enum wf_launcher kind;
+    atomic_bool connected;
+    bool holds_rank, spawned;
+    pmix_proc_t self;
+    int size;
+    uint8_t *local; /* A bit for each rank. */
+    unsigned generation;
+    char card_key[32];
+    pmix_info_t fetch_timeout;
+} launcher;
+
+/* ---- Job data ---- */
+
+static pmix_proc_t process(pmix_rank_t rank)
+{
+    pmix_proc_t named = launcher.self;
+    named.rank = rank;
+    return named;
+}
+
+/* NULL if it is absent. `reach` is PMIX_OPTIONAL (this process's copy) or PMIX_IMMEDIATE (this host's server too). */
+static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type, const char *reach)
+{
+    pmix_proc_t owner = process(rank);
+    pmix_info_t directive = {0};
+    PMIx_Info_load(&directive, reach, NULL, PMIX_BOOL);
+    pmix_value_t *value = NULL;
+    if (PMIx_Get(&owner, key, &directive, 1, &value) != PMIX_SUCCESS || !value) return NULL;
+    if (value->type == type) return value;
+    PMIX_VALUE_RELEASE(value);
+    return NULL;
+}
+
+static void release(pmix_value_t *value)
+{
+    if (value) PMIX_VALUE_RELEASE(value);
+}
+
+static int get_number(pmix_rank_t rank, const char *key, pmix_data_type_t type, int otherwise)
+{
+    pmix_value_t *value = get(rank, key, type, PMIX_OPTIONAL);
+    if (!value) return otherwise;
+    int number = type == PMIX_BOOL ? value->data.flag : (int)value->data.uint32;
+    release(value);
+    return number;
+}
+
+static uint64_t hash_text(uint64_t seed, const char *text)
+{
+    return text ? wf_hash(seed, text, strlen(text)) : seed;
+}
+
+/* Slurm names a job by its number, which other clusters use too. */
+static uint64_t make_job_id(void)
+{
+    uint64_t id = hash_text(0, launcher.self.nspace);
+    if (strncmp(launcher.self.nspace, "slurm.", strlen("slurm.")) == 0)
+        id = hash_text(id, getenv("SLURM_CLUSTER_NAME"));
+    pmix_value_t *hosts = get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL);
+    if (hosts) id = hash_text(id, hosts->data.string);
+    release(hosts);
+    return id | 1;
+}
+
+static wf_status read_local_ranks(struct wf_job *job)
+{
+    launcher.local = calloc((size_t)job->size / 8 + 1, 1);
+    if (!launcher.local) return wf_no_memory();
+    pmix_value_t *peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, PMIX_IMMEDIATE);
+    if (!peers) return wf_fail(WF_ERR_SYSTEM, "the launcher does not say which ranks are on this host");
+    for (char *rest = peers->data.string; rest;) {
+        long rank = strtol(strsep(&rest, ","), NULL, 10);
+        if (rank < 0 || rank >= job->size) continue;
+        launcher.local[rank / 8] |= (uint8_t)(1 << rank % 8);
+        job->local_size++;
+    }
+    release(peers);
+    return WF_OK;
+}
+
+static wf_status read_job(struct wf_job *job)
+{
+    pmix_rank_t rank = launcher.self.rank;
+    int size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, 0);
+    if (size <= 0 || rank >= (pmix_rank_t)size)
+        return wf_fail(WF_ERR_SYSTEM, "the launcher calls this process rank %u of %d", rank, size);
+    *job = (struct wf_job){
+        .id = make_job_id(),
+        .rank = (int)rank,
+        .size = size,
+        .app_number = get_number(rank, PMIX_APPNUM, PMIX_UINT32, 0),
+        .universe_size = get_number(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, PMIX_UINT32, size),
+    };
+    wf_status status = read_local_ranks(job);
+    if (status != WF_OK) return status;
+
+    int crowded = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED, PMIX_BOOL, -1);
+    launcher.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
+    launcher.spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
+    launcher.size = size;
+    /* A rank that is bound sees only its share of the job's CPUs. The daemon that started it has them all. */
+    job->crowded = crowded >= 0 ? crowded : job->local_size > wf_usable_cpus(getppid());
+    return WF_OK;
+}
+
+/* PMIx cannot withdraw a card, so each of a rank's cards has a key of its own. The server is asked which are used,
+ * since an earlier program of the same script may have been this rank. */
+static void choose_card_key(void)
+{
+    for (;; launcher.generation++) {
+        snprintf(launcher.card_key, sizeof launcher.card_key, "weft.card.%u", launcher.generation);
+        pmix_value_t *used = get(launcher.self.rank, launcher.card_key, PMIX_BYTE_OBJECT, PMIX_IMMEDIATE);
+        if (!used) return;
+        release(used);
+    }
+}
+
+/* ---- Joining ---- */
+
+static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t event,
+                             WF_UNUSED const pmix_proc_t *source, WF_UNUSED pmix_info_t info[],
+                             WF_UNUSED size_t info_count, WF_UNUSED pmix_info_t results[],
+                             WF_UNUSED size_t result_count, pmix_event_notification_cbfunc_fn_t done, void *context)
+{
+    if (launcher.connected) {
+        dprintf(STDERR_FILENO, "weft: rank %u is ending, because its launcher is gone\n", launcher.self.rank);
+        _exit(EXIT_FAILURE);
+    }
+    done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
+}
+
+static void *initialize(WF_UNUSED void *argument)
+{
+    pmix_status_t result = PMIx_Init(&launcher.self, NULL, 0);
+    if (result != PMIX_SUCCESS) return (void *)(intptr_t)result;
+    pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
+    result = PMIx_Register_event_handler(&event, 1, NULL, 0, on_launcher_lost, NULL, NULL);
+    return (void *)(intptr_t)(result < 0 ? result : PMIX_SUCCESS);
+}
+
+/* In a thread, since PMIx_Init takes no deadline, and since its own threads inherit the caller's signal mask. */
+static wf_status connect_to_launcher(void)
+{
+    static bool failed; /* PMIx is then half started, and can be neither stopped nor started again. */
+    if (failed) return wf_fail(WF_ERR_SYSTEM, "an earlier attempt to reach the launcher failed");
+    pthread_t thread;
+    wf_status status = wf_thread_start(&thread, initialize, NULL);
+    if (status != WF_OK) return status;
+
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += JOIN_PATIENCE_S;
+    void *result;
+    failed = true;
+    if (pthread_timedjoin_np(thread, &result, &deadline) != 0) {
+        pthread_detach(thread);
+        return wf_fail(WF_ERR_TIMEOUT, "the launcher's PMIx server has not answered in %d s", JOIN_PATIENCE_S);
+    }
+    if ((intptr_t)result != PMIX_SUCCESS)
+        return wf_fail(WF_ERR_SYSTEM,
+                       "cannot reach the launcher's PMIx server (%s). To run alone, unset PMIX_NAMESPACE",
+                       PMIx_Error_string((pmix_status_t)(intptr_t)result));
+    failed = false;
+    launcher.connected = true;
+    return WF_OK;
+}
+
+/* The programs that a rank starts inherit its PMIX_ variables. The first process to join keeps the rank for life. */
+static bool take_rank(const char *namespace)
+{
+    uint64_t number = hash_text(hash_text(0, namespace), getenv("PMIX_RANK"));
+    if (!launcher.holds_rank)
+        launcher.holds_rank = wf_claim("rank", number) >= 0 || errno != EADDRINUSE || !wf_claim_is_ours("rank", number);
+    return launcher.holds_rank;
+}
+
+/* SLURM_NTASKS is not among these: it is also set in a batch script, whose commands each run once. */
+static wf_status check_not_one_of_many(void)
+{
+    static const char *const sizes[] = {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE",
+                                        "MV2_COMM_WORLD_SIZE", "FLUX_JOB_SIZE"};
+    for (size_t i = 0; i < WF_LENGTH(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size && strtol(size, NULL, 10) > 1)
+            return wf_fail(WF_ERR_UNSUPPORTED,
+                           "this process is one of %s, started by a launcher that offers no PMIx. Use Weft's mpiexec, "
+                           "srun --mpi=pmix or prterun; or, to run each process alone, unset %s",
+                           size, sizes[i]);
+    }
+    return WF_OK;
+}
+
+static wf_status join_alone(struct wf_job *job)
+{
+    launcher.size = 1;
+    *job = (struct wf_job){.id = wf_random() | 1, .size = 1, .local_size = 1, .universe_size = wf_usable_cpus(0)};
+    return WF_OK;
+}
+
+wf_status wf_launcher_join(struct wf_job *job)
+{
+    const char *namespace = getenv("PMIX_NAMESPACE");
+    if (!namespace) {
+        wf_status status = check_not_one_of_many();
+        return status == WF_OK ? join_alone(job) : status;
+    }
+    if (!take_rank(namespace)) return join_alone(job);
+
+    wf_status status = connect_to_launcher();
+    if (status == WF_OK) status = read_job(job);
+    if (status != WF_OK)
+        return status; /* Without leaving, so that the launcher ends the ranks that wait for this one. */
+    choose_card_key();
+    PMIx_Info_load(&launcher.fetch_timeout, PMIX_TIMEOUT, &(int){FETCH_ROUND_S}, PMIX_INT);
+    return WF_OK;
+}
+
+void wf_launcher_leave(void)
+{
+    if (atomic_exchange(&launcher.connected, false)) PMIx_Finalize(NULL, 0);
+    free(launcher.local);
+    launcher.local = NULL;
+}
+
+bool wf_launcher_is_local(int rank)
+{
+    if (rank < 0 || rank >= launcher.size) return false;
+    return !launcher.local || launcher.local[rank / 8] >> rank % 8 & 1;
+}
+
+enum wf_launcher wf_launcher_kind(void)
+{
+    return launcher.kind;
+}
+
+bool wf_launcher_may_be_spawned(void)
+{
+    return launcher.spawned;
+}
+
+const char *wf_pmix_version(void)
+{
+    return PMIx_Get_version();
+}
+
+/* ---- Cards ---- */
+
+wf_status wf_launcher_publish(const void *card, size_t bytes)
+{
+    if (!launcher.connected) return WF_OK;
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)card, bytes}};
+    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, launcher.card_key, &value);
+    if (result == PMIX_SUCCESS) result = PMIx_Commit();
+    if (result == PMIX_SUCCESS) return WF_OK;
+    return wf_fail(WF_ERR_SYSTEM, "cannot give this rank's address to the launcher: %s", PMIx_Error_string(result));
+}
+
+wf_status wf_launcher_fence(bool collect)
+{
+    if (!launcher.connected || launcher.size == 1) return WF_OK;
+    pmix_info_t directive = {0};
+    PMIx_Info_load(&directive, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+    pmix_status_t result = PMIx_Fence(NULL, 0, &directive, 1);
+    if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) return WF_OK;
+    return wf_fail(WF_ERR_PEER, "a rank or the launcher ended while this rank waited for the job (%s)",
+                   PMIx_Error_string(result));
+}
+
+struct fetch {
+    int rank, rounds;
+    wf_card_fetched *done;
+};
+
+static void finish_fetch(struct fetch *fetch, const pmix_value_t *card)
+{
+    fetch->done(fetch->rank, card ? card->data.bo.bytes : NULL, card ? card->data.bo.size : 0);
+    free(fetch);
+}
+
+static void ask(struct fetch *fetch);
+
+/* The server holds a request for a limited time, and a rank may be any amount late. */
+static void on_answer(pmix_status_t result, pmix_value_t *value, void *context)
+{
+    struct fetch *fetch = context;
+    if (result == PMIX_ERR_TIMEOUT) {
+        if (++fetch->rounds == FETCH_ROUNDS_BEFORE_WARNING)
+            wf_warn("rank %u is still waiting for rank %d to initialize", launcher.self.rank, fetch->rank);
+        ask(fetch);
+        return;
+    }
+    bool found = result == PMIX_SUCCESS && value;
+    finish_fetch(fetch, found && value->type == PMIX_BYTE_OBJECT ? value : NULL);
+    /* The standard leaves the value with PMIx, but this release hands it over. */
+    if (found && strstr(PMIx_Get_version(), "PMIx 4.2.2")) release(value);
+}
+
+static void ask(struct fetch *fetch)
+{
+    pmix_proc_t owner = process((pmix_rank_t)fetch->rank);
+    if (!launcher.connected ||
+        PMIx_Get_nb(&owner, launcher.card_key, &launcher.fetch_timeout, 1, on_answer, fetch) != PMIX_SUCCESS)
+        finish_fetch(fetch, NULL);
+}
+
+void wf_launcher_fetch(int rank, wf_card_fetched *done)
+{
+    struct fetch *fetch = malloc(sizeof *fetch);
+    if (!fetch) {
+        done(rank, NULL, 0);
+        return;
+    }
+    *fetch = (struct fetch){.rank = rank, .done = done};
+    ask(fetch);
+}
+
+void wf_launcher_abort(int code, const char *reason)
+{
+    fflush(stdout);
+    /* Our mpiexec prints the reason of the first failure only, which spares the user its echoes from other ranks. */
+    if (!launcher.connected || launcher.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
+    if (launcher.connected) PMIx_Abort(code, reason, NULL, 0);
+    _exit(wf_exit_status(code));
+}

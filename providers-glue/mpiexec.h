@@ -1,0 +1,16 @@
+/* What the library and our own mpiexec tell each other beyond standard PMIx. */
+#pragma once
+
+/* Job data, a bool: the ranks that mpiexec runs outnumber its CPUs. Other launchers are known by its absence. */
+#define WF_KEY_CROWDED "weft.crowded"
+
+/* A uint64 that the caller of PMIx_Spawn picks. mpiexec returns it in a PMIX_EVENT_JOB_END, beside a
+ * PMIX_EVENT_TEXT_MESSAGE, when the job has ended or could not be started. */
+#define WF_KEY_TICKET "weft.ticket"
+
+/* A process that has no launcher spawns by running mpiexec with this one argument and a stream socket as descriptor
+ * WF_PARENT_SOCKET. It sends a size_t, then that many bytes of NUL-terminated arguments. mpiexec answers with two texts
+ * of WF_ERROR_TEXT_SIZE bytes: why the job could not be started (empty if it was), and later how it ended.
+ * If the socket closes, mpiexec ends its jobs. */
+#define WF_PARENT_OPTION "--for-parent"
+enum { WF_PARENT_SOCKET = 3 };

@@ -1,0 +1,8 @@
+/* The library's own threads, which leave every signal to the application's. */
+#pragma once
+
+#include "providers-glue/status.h"
+
+#include <pthread.h>
+
+wf_status wf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
