@@ -137,8 +137,8 @@ static WF_NOINLINE wf_status call_user(const struct wf_reduction *reduction, con
     struct operand in = {.buffer = *left}, inout = {.buffer = *out};
     wf_status status = WF_OK;
     if (!is_laid_out(left, type) || is_same(left, out)) status = allocate_operand(type, count, &in);
-    if (status == WF_OK && !is_laid_out(out, type)) status = allocate_operand(type, count, &inout);
-    if (status == WF_OK) {
+    if (!status && !is_laid_out(out, type)) status = allocate_operand(type, count, &inout);
+    if (!status) {
         if (in.scratch) wf_buffer_copy(&in.buffer, left, bytes);
         if (!is_same(&inout.buffer, right)) wf_buffer_copy(&inout.buffer, right, bytes);
         reduction->op->caller(reduction, origin(&in.buffer, type), origin(&inout.buffer, type), count);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/mpi/call.h"
+#include "api/mpi/datatype.h"
 #include "engine/engine.h"
 
 struct keyval {
@@ -291,4 +292,33 @@ wf_status wf_mpi_type_create_keyval(MPI_Type_copy_attr_function *copy, MPI_Type_
 wf_status wf_mpi_type_free_keyval(int *key)
 {
     return free_keyval(WF_MPI_DATATYPE, key);
+}
+
+static wf_status find_type_holder(MPI_Datatype datatype, struct holder *holder)
+{
+    struct wf_mpi_datatype *object;
+    wf_status status = wf_mpi_find_datatype_object(datatype, "datatype", &object);
+    if (!status) *holder = (struct holder){WF_MPI_DATATYPE, (intptr_t)datatype, &object->attributes};
+    return status;
+}
+
+wf_status wf_mpi_type_set_attr(MPI_Datatype datatype, int key, void *value)
+{
+    struct holder holder;
+    wf_status status = find_type_holder(datatype, &holder);
+    return status ? status : set_attribute(holder, key, value);
+}
+
+wf_status wf_mpi_type_get_attr(MPI_Datatype datatype, int key, void *value, int *flag)
+{
+    struct holder holder;
+    wf_status status = find_type_holder(datatype, &holder);
+    return status ? status : get_attribute(holder, key, value, flag);
+}
+
+wf_status wf_mpi_type_delete_attr(MPI_Datatype datatype, int key)
+{
+    struct holder holder;
+    wf_status status = find_type_holder(datatype, &holder);
+    return status ? status : delete_attribute(holder, key);
 }

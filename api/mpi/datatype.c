@@ -25,12 +25,13 @@ struct wf_mpi_datatype wf_mpi_named_datatypes[] = {EACH_NAMED(OBJECT)};
 #define HANDLE(NAME) [WF_TYPE_##NAME] = MPI_##NAME,
 static const MPI_Datatype named_handles[WF_PREDEFINED_TYPES] = {EACH_NAMED(HANDLE)};
 
+MPI_Datatype wf_mpi_named_handle(const struct wf_datatype *type)
+{
+    return named_handles[type - wf_predefined_types];
+}
+
 wf_status wf_mpi_datatype_export(struct wf_datatype *type, MPI_Datatype *handle)
 {
-    if (type->predefined) {
-        *handle = named_handles[type - wf_predefined_types];
-        return WF_OK;
-    }
     intptr_t value = 0;
     struct wf_mpi_datatype *object = malloc(sizeof *object);
     wf_status status = object ? wf_mpi_handle_new(WF_MPI_DATATYPE, object, &value) : wf_no_memory();

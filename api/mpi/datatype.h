@@ -83,12 +83,14 @@ static inline wf_status wf_mpi_check_buffer(const void *buf, MPI_Count count, MP
     return WF_OK;
 }
 
-/* These need the baton. */
+/* The constant for a predefined type. */
+MPI_Datatype wf_mpi_named_handle(const struct wf_datatype *type);
 
-/* Gives the program a handle, and takes over the caller's reference even on failure. A predefined type yields its
- * constant. */
+/* The rest need the baton. */
+
+/* Gives the program a handle for a derived type, and takes over the caller's reference even on failure. */
 wf_status wf_mpi_datatype_export(struct wf_datatype *type, MPI_Datatype *handle);
 
-/* Undoes that for a derived type: deletes the attributes, frees the handle and drops its reference. If a callback
+/* Undoes that: deletes the attributes, frees the handle and drops its reference. If a callback
  * fails, the handle stays. */
 wf_status wf_mpi_datatype_retire(struct wf_mpi_datatype *object);

@@ -14,7 +14,7 @@ static wf_status new_with_rest(const struct wf_blocks *whole, int64_t at, int64_
 {
     struct wf_datatype *parts[] = {NULL, whole->type};
     wf_status status = wf_datatype_new(whole, &parts[0]);
-    if (status != WF_OK) return status;
+    if (status) return status;
     struct wf_blocks both = {
         .count = 2, .types = parts, .lengths = (int64_t[]){1, rest}, .stride = at * whole->type->extent};
     status = wf_datatype_new_resized(&both, 0, extent, result);
@@ -50,7 +50,7 @@ wf_status wf_datatype_new_array(struct wf_datatype *element, const struct wf_dim
         struct wf_datatype *row = type;
         wf_status status = select_rows(row, &dimensions[i], &type);
         wf_datatype_release(row);
-        if (status != WF_OK) return status;
+        if (status) return status;
     }
     *result = type;
     return WF_OK;

@@ -156,7 +156,7 @@ static wf_status create(const struct wf_blocks *blocks, const ptrdiff_t *bounds,
     if (!type) return wf_no_memory();
     *type = (struct wf_datatype){.references = 1, .alignment = 1};
     wf_status status = survey_type(type, blocks, bounds);
-    if (status != WF_OK) {
+    if (status) {
         free(type);
         return status;
     }
@@ -174,6 +174,15 @@ wf_status wf_datatype_new_resized(const struct wf_blocks *blocks, ptrdiff_t lb, 
                                   struct wf_datatype **result)
 {
     return create(blocks, (ptrdiff_t[]){lb, extent}, result);
+}
+
+wf_status wf_datatype_dup(struct wf_datatype *type, struct wf_datatype **result)
+{
+    wf_status status = create(&(struct wf_blocks){.count = 1, .length = 1, .type = type}, NULL, result);
+    if (status || !type->committed) return status;
+    status = wf_datatype_commit(*result);
+    if (status) wf_datatype_destroy(*result);
+    return status;
 }
 
 void wf_datatype_destroy(struct wf_datatype *type)

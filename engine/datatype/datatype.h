@@ -84,6 +84,9 @@ wf_status wf_datatype_new(const struct wf_blocks *blocks, struct wf_datatype **r
 wf_status wf_datatype_new_resized(const struct wf_blocks *blocks, ptrdiff_t lb, ptrdiff_t extent,
                                   struct wf_datatype **result);
 
+/* A new type with the same type map, committed if `type` is. */
+wf_status wf_datatype_dup(struct wf_datatype *type, struct wf_datatype **result);
+
 wf_status wf_datatype_commit(struct wf_datatype *type);
 
 void wf_datatype_destroy(struct wf_datatype *type);
