@@ -16,23 +16,24 @@
 
 enum { JOIN_PATIENCE_S = 30, FETCH_ROUND_S = 2, FETCH_ROUNDS_BEFORE_WARNING = 30 };
 
+struct wf_launcher wf_launcher;
+
 static struct {
-    enum wf_launcher kind;
     atomic_bool connected;
-    bool holds_rank, spawned;
+    bool holds_rank;
     pmix_proc_t self;
     int size;
     uint8_t *local; /* A bit for each rank. */
     unsigned generation;
     char card_key[32];
     pmix_info_t fetch_timeout;
-} launcher;
+} client;
 
 /* ---- Job data ---- */
 
 static pmix_proc_t process(pmix_rank_t rank)
 {
-    pmix_proc_t named = launcher.self;
+    pmix_proc_t named = client.self;
     named.rank = rank;
     return named;
 }
@@ -72,9 +73,8 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 /* Slurm names a job by its number, which other clusters use too. */
 static uint64_t make_job_id(void)
 {
-    uint64_t id = hash_text(0, launcher.self.nspace);
-    if (strncmp(launcher.self.nspace, "slurm.", strlen("slurm.")) == 0)
-        id = hash_text(id, getenv("SLURM_CLUSTER_NAME"));
+    uint64_t id = hash_text(0, client.self.nspace);
+    if (strncmp(client.self.nspace, "slurm.", strlen("slurm.")) == 0) id = hash_text(id, getenv("SLURM_CLUSTER_NAME"));
     pmix_value_t *hosts = get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL);
     if (hosts) id = hash_text(id, hosts->data.string);
     release(hosts);
@@ -83,14 +83,14 @@ static uint64_t make_job_id(void)
 
 static wf_status read_local_ranks(struct wf_job *job)
 {
-    launcher.local = calloc((size_t)job->size / 8 + 1, 1);
-    if (!launcher.local) return wf_no_memory();
+    client.local = calloc((size_t)job->size / 8 + 1, 1);
+    if (!client.local) return wf_no_memory();
     pmix_value_t *peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, PMIX_IMMEDIATE);
     if (!peers) return wf_fail(WF_ERR_SYSTEM, "the launcher does not say which ranks are on this host");
     for (char *rest = peers->data.string; rest;) {
         long rank = strtol(strsep(&rest, ","), NULL, 10);
         if (rank < 0 || rank >= job->size) continue;
-        launcher.local[rank / 8] |= (uint8_t)(1 << rank % 8);
+        client.local[rank / 8] |= (uint8_t)(1 << rank % 8);
         job->local_size++;
     }
     release(peers);
@@ -99,7 +99,7 @@ static wf_status read_local_ranks(struct wf_job *job)
 
 static wf_status read_job(struct wf_job *job)
 {
-    pmix_rank_t rank = launcher.self.rank;
+    pmix_rank_t rank = client.self.rank;
     int size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, 0);
     if (size <= 0 || rank >= (pmix_rank_t)size)
         return wf_fail(WF_ERR_SYSTEM, "the launcher calls this process rank %u of %d", rank, size);
@@ -114,9 +114,9 @@ static wf_status read_job(struct wf_job *job)
     if (status != WF_OK) return status;
 
     int crowded = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED, PMIX_BOOL, -1);
-    launcher.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
-    launcher.spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
-    launcher.size = size;
+    wf_launcher.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
+    wf_launcher.may_be_spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
+    client.size = size;
     /* A rank that is bound sees only its share of the job's CPUs. The daemon that started it has them all. */
     job->crowded = crowded >= 0 ? crowded : job->local_size > wf_usable_cpus(getppid());
     return WF_OK;
@@ -126,9 +126,9 @@ static wf_status read_job(struct wf_job *job)
  * since an earlier program of the same script may have been this rank. */
 static void choose_card_key(void)
 {
-    for (;; launcher.generation++) {
-        snprintf(launcher.card_key, sizeof launcher.card_key, "weft.card.%u", launcher.generation);
-        pmix_value_t *used = get(launcher.self.rank, launcher.card_key, PMIX_BYTE_OBJECT, PMIX_IMMEDIATE);
+    for (;; client.generation++) {
+        snprintf(client.card_key, sizeof client.card_key, "weft.card.%u", client.generation);
+        pmix_value_t *used = get(client.self.rank, client.card_key, PMIX_BYTE_OBJECT, PMIX_IMMEDIATE);
         if (!used) return;
         release(used);
     }
@@ -141,8 +141,8 @@ static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t e
                              WF_UNUSED size_t info_count, WF_UNUSED pmix_info_t results[],
                              WF_UNUSED size_t result_count, pmix_event_notification_cbfunc_fn_t done, void *context)
 {
-    if (launcher.connected) {
-        dprintf(STDERR_FILENO, "weft: rank %u is ending, because its launcher is gone\n", launcher.self.rank);
+    if (client.connected) {
+        dprintf(STDERR_FILENO, "weft: rank %u is ending, because its launcher is gone\n", client.self.rank);
         _exit(EXIT_FAILURE);
     }
     done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
@@ -150,7 +150,7 @@ static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t e
 
 static void *initialize(WF_UNUSED void *argument)
 {
-    pmix_status_t result = PMIx_Init(&launcher.self, NULL, 0);
+    pmix_status_t result = PMIx_Init(&client.self, NULL, 0);
     if (result != PMIX_SUCCESS) return (void *)(intptr_t)result;
     pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
     result = PMIx_Register_event_handler(&event, 1, NULL, 0, on_launcher_lost, NULL, NULL);
@@ -163,7 +163,7 @@ static wf_status connect_to_launcher(void)
     static bool failed; /* PMIx is then half started, and can be neither stopped nor started again. */
     if (failed) return wf_fail(WF_ERR_SYSTEM, "an earlier attempt to reach the launcher failed");
     pthread_t thread;
-    wf_status status = wf_thread_start(&thread, initialize, NULL);
+    wf_status status = wf_thread_launch(&thread, initialize, NULL);
     if (status != WF_OK) return status;
 
     struct timespec deadline;
@@ -180,7 +180,7 @@ static wf_status connect_to_launcher(void)
                        "cannot reach the launcher's PMIx server (%s). To run alone, unset PMIX_NAMESPACE",
                        PMIx_Error_string((pmix_status_t)(intptr_t)result));
     failed = false;
-    launcher.connected = true;
+    client.connected = true;
     return WF_OK;
 }
 
@@ -188,9 +188,9 @@ static wf_status connect_to_launcher(void)
 static bool take_rank(const char *namespace)
 {
     uint64_t number = hash_text(hash_text(0, namespace), getenv("PMIX_RANK"));
-    if (!launcher.holds_rank)
-        launcher.holds_rank = wf_claim("rank", number) >= 0 || errno != EADDRINUSE || !wf_claim_is_ours("rank", number);
-    return launcher.holds_rank;
+    if (!client.holds_rank)
+        client.holds_rank = wf_claim("rank", number) >= 0 || errno != EADDRINUSE || !wf_claim_is_ours("rank", number);
+    return client.holds_rank;
 }
 
 /* SLURM_NTASKS is not among these: it is also set in a batch script, whose commands each run once. */
@@ -211,13 +211,14 @@ static wf_status check_not_one_of_many(void)
 
 static wf_status join_alone(struct wf_job *job)
 {
-    launcher.size = 1;
+    client.size = 1;
     *job = (struct wf_job){.id = wf_random() | 1, .size = 1, .local_size = 1, .universe_size = wf_usable_cpus(0)};
     return WF_OK;
 }
 
 wf_status wf_launcher_join(struct wf_job *job)
 {
+    wf_launcher.joins++;
     const char *namespace = getenv("PMIX_NAMESPACE");
     if (!namespace) {
         wf_status status = check_not_one_of_many();
@@ -230,31 +231,22 @@ wf_status wf_launcher_join(struct wf_job *job)
     if (status != WF_OK)
         return status; /* Without leaving, so that the launcher ends the ranks that wait for this one. */
     choose_card_key();
-    PMIx_Info_load(&launcher.fetch_timeout, PMIX_TIMEOUT, &(int){FETCH_ROUND_S}, PMIX_INT);
+    PMIx_Info_load(&client.fetch_timeout, PMIX_TIMEOUT, &(int){FETCH_ROUND_S}, PMIX_INT);
     return WF_OK;
 }
 
 void wf_launcher_leave(void)
 {
-    if (atomic_exchange(&launcher.connected, false)) PMIx_Finalize(NULL, 0);
-    free(launcher.local);
-    launcher.local = NULL;
+    wf_launcher.leaves = wf_launcher.joins;
+    if (atomic_exchange(&client.connected, false)) PMIx_Finalize(NULL, 0);
+    free(client.local);
+    client.local = NULL;
 }
 
 bool wf_launcher_is_local(int rank)
 {
-    if (rank < 0 || rank >= launcher.size) return false;
-    return !launcher.local || launcher.local[rank / 8] >> rank % 8 & 1;
-}
-
-enum wf_launcher wf_launcher_kind(void)
-{
-    return launcher.kind;
-}
-
-bool wf_launcher_may_be_spawned(void)
-{
-    return launcher.spawned;
+    if (rank < 0 || rank >= client.size) return false;
+    return !client.local || client.local[rank / 8] >> rank % 8 & 1;
 }
 
 const char *wf_pmix_version(void)
@@ -262,13 +254,22 @@ const char *wf_pmix_version(void)
     return PMIx_Get_version();
 }
 
+/* PMIx leaks a few bytes in every process. LeakSanitizer looks for this name, which the version exports. */
+#if __has_attribute(symver)
+const char *wf_known_leaks(void);
+__attribute__((symver("__lsan_default_suppressions@@WEFT_PRIVATE"))) const char *wf_known_leaks(void)
+{
+    return "leak:libpmix.so\n";
+}
+#endif
+
 /* ---- Cards ---- */
 
 wf_status wf_launcher_publish(const void *card, size_t bytes)
 {
-    if (!launcher.connected) return WF_OK;
+    if (!client.connected) return WF_OK;
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)card, bytes}};
-    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, launcher.card_key, &value);
+    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, client.card_key, &value);
     if (result == PMIX_SUCCESS) result = PMIx_Commit();
     if (result == PMIX_SUCCESS) return WF_OK;
     return wf_fail(WF_ERR_SYSTEM, "cannot give this rank's address to the launcher: %s", PMIx_Error_string(result));
@@ -276,7 +277,7 @@ wf_status wf_launcher_publish(const void *card, size_t bytes)
 
 wf_status wf_launcher_fence(bool collect)
 {
-    if (!launcher.connected || launcher.size == 1) return WF_OK;
+    if (!client.connected || client.size == 1) return WF_OK;
     pmix_info_t directive = {0};
     PMIx_Info_load(&directive, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
     pmix_status_t result = PMIx_Fence(NULL, 0, &directive, 1);
@@ -304,7 +305,7 @@ static void on_answer(pmix_status_t result, pmix_value_t *value, void *context)
     struct fetch *fetch = context;
     if (result == PMIX_ERR_TIMEOUT) {
         if (++fetch->rounds == FETCH_ROUNDS_BEFORE_WARNING)
-            wf_warn("rank %u is still waiting for rank %d to initialize", launcher.self.rank, fetch->rank);
+            wf_warn("rank %u is still waiting for rank %d to initialize", client.self.rank, fetch->rank);
         ask(fetch);
         return;
     }
@@ -317,8 +318,8 @@ static void on_answer(pmix_status_t result, pmix_value_t *value, void *context)
 static void ask(struct fetch *fetch)
 {
     pmix_proc_t owner = process((pmix_rank_t)fetch->rank);
-    if (!launcher.connected ||
-        PMIx_Get_nb(&owner, launcher.card_key, &launcher.fetch_timeout, 1, on_answer, fetch) != PMIX_SUCCESS)
+    if (!client.connected ||
+        PMIx_Get_nb(&owner, client.card_key, &client.fetch_timeout, 1, on_answer, fetch) != PMIX_SUCCESS)
         finish_fetch(fetch, NULL);
 }
 
@@ -337,7 +338,7 @@ void wf_launcher_abort(int code, const char *reason)
 {
     fflush(stdout);
     /* Our mpiexec prints the reason of the first failure only, which spares the user its echoes from other ranks. */
-    if (!launcher.connected || launcher.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
-    if (launcher.connected) PMIx_Abort(code, reason, NULL, 0);
+    if (!client.connected || wf_launcher.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
+    if (client.connected) PMIx_Abort(code, reason, NULL, 0);
     _exit(wf_exit_status(code));
 }

@@ -19,11 +19,13 @@ void wf_launcher_leave(void);
 
 bool wf_launcher_is_local(int rank);
 
-enum wf_launcher { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER };
-enum wf_launcher wf_launcher_kind(void);
+struct wf_launcher {
+    enum { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER } kind;
+    bool may_be_spawned; /* Other launchers do not always say. */
+    unsigned joins, leaves;
+};
 
-/* False only if it is certain that no other job spawned this one. */
-bool wf_launcher_may_be_spawned(void);
+extern struct wf_launcher wf_launcher;
 
 const char *wf_pmix_version(void);
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-wf_status wf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+wf_status wf_thread_launch(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, before;
     sigfillset(&all);

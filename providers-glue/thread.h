@@ -5,4 +5,4 @@
 
 #include <pthread.h>
 
-wf_status wf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+wf_status wf_thread_launch(pthread_t *thread, void *(*run)(void *), void *argument);
