@@ -19,6 +19,7 @@ enum { JOIN_PATIENCE_S = 30, FETCH_ROUND_S = 2, FETCH_ROUNDS_BEFORE_WARNING = 30
 struct wf_launcher wf_launcher;
 
 static struct {
+    enum wf_launcher_kind kind;
     atomic_bool connected;
     bool holds_rank;
     pmix_proc_t self;
@@ -114,7 +115,7 @@ static wf_status read_job(struct wf_job *job)
     if (status != WF_OK) return status;
 
     int crowded = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED, PMIX_BOOL, -1);
-    wf_launcher.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
+    client.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
     wf_launcher.may_be_spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
     client.size = size;
     /* A rank that is bound sees only its share of the job's CPUs. The daemon that started it has them all. */
@@ -249,6 +250,11 @@ bool wf_launcher_is_local(int rank)
     return !client.local || client.local[rank / 8] >> rank % 8 & 1;
 }
 
+enum wf_launcher_kind wf_launcher_kind(void)
+{
+    return client.kind;
+}
+
 const char *wf_pmix_version(void)
 {
     return PMIx_Get_version();
@@ -338,7 +344,7 @@ void wf_launcher_abort(int code, const char *reason)
 {
     fflush(stdout);
     /* Our mpiexec prints the reason of the first failure only, which spares the user its echoes from other ranks. */
-    if (!client.connected || wf_launcher.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
+    if (!client.connected || client.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
     if (client.connected) PMIx_Abort(code, reason, NULL, 0);
     _exit(wf_exit_status(code));
 }

@@ -19,8 +19,11 @@ void wf_launcher_leave(void);
 
 bool wf_launcher_is_local(int rank);
 
+enum wf_launcher_kind { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER };
+enum wf_launcher_kind wf_launcher_kind(void);
+
+/* What spawning needs to know. */
 struct wf_launcher {
-    enum { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER } kind;
     bool may_be_spawned; /* Other launchers do not always say. */
     unsigned joins, leaves;
 };

@@ -115,6 +115,16 @@ size_t wf_count_words(char *const *list)
     return count;
 }
 
+char **wf_command_words(const char *command, char *const *arguments)
+{
+    size_t count = wf_count_words(arguments);
+    char **words = calloc(count + 2, sizeof *words);
+    if (!words) return NULL;
+    words[0] = (char *)command;
+    if (count) memcpy(words + 1, arguments, count * sizeof *words);
+    return words;
+}
+
 char **wf_environment_merge(char *const *base, char *const *over)
 {
     size_t count = wf_count_words(base);

@@ -31,6 +31,8 @@ bool wf_names_this_host(const char *hosts);
 /* The length of a list that ends in NULL, or is NULL. */
 size_t wf_count_words(char *const *list);
 
-/* A list of the variables of `base` and `over`, the last of each name winning. The caller frees the list, which
- * points at the same strings. NULL when memory runs out. */
+/* An argv. The caller frees the list, which points at the same strings. NULL when memory runs out. */
+char **wf_command_words(const char *command, char *const *arguments);
+
+/* A list of the variables of `base` and `over`, the last of each name winning. Likewise. */
 char **wf_environment_merge(char *const *base, char *const *over);

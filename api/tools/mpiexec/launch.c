@@ -139,23 +139,15 @@ static wf_status start_rank(struct job *job, int rank, struct launch launch)
     return status;
 }
 
-static char **make_arguments(const struct wf_program *program, const struct wf_program_files *files)
-{
-    size_t count = wf_count_words(program->arguments);
-    char **arguments = need(calloc(count + 2, sizeof *arguments));
-    /* Programs start copies of themselves by argv[0], so it must hold where they run. */
-    arguments[0] = (char *)(program->directory || program->path ? files->executable : program->command);
-    if (count) memcpy(arguments + 1, program->arguments, count * sizeof *arguments);
-    return arguments;
-}
-
 static wf_status start_program(struct job *job, const struct wf_program *program, struct launch launch)
 {
     char *own[] = {make_tunables(program), program->directory ? new_text("PWD=%s", launch.files->directory) : NULL,
                    NULL};
     char **given = need(wf_environment_merge(inherited.environment, program->environment));
     launch.environment = need(wf_environment_merge(given, own));
-    launch.arguments = make_arguments(program, launch.files);
+    /* Programs start copies of themselves by argv[0], so it must hold where they run. */
+    const char *name = program->directory || program->path ? launch.files->executable : program->command;
+    launch.arguments = need(wf_command_words(name, program->arguments));
 
     wf_status status = WF_OK;
     for (int i = 0; i < program->count && status == WF_OK; i++) status = start_rank(job, job->running, launch);
