@@ -33,7 +33,7 @@ static inline struct wf_buffers wf_buffers_of_bytes(const void *base, size_t byt
 static inline struct wf_buffers wf_buffers_of(const void *base, size_t count_each, struct wf_datatype *type)
 {
     return (struct wf_buffers){.first = wf_buffer_of(base, count_each, type),
-                              .stride = (ptrdiff_t)(count_each * (size_t)type->extent)};
+                               .stride = (ptrdiff_t)(count_each * (size_t)type->extent)};
 }
 
 /* The blocks of the "v" and "w" forms. If one member passes a list, all that pass blocks do. */
@@ -98,4 +98,5 @@ struct wf_neighbours {
 
 /* Sends a block to each destination and receives one from each source. A stride of 0 sends all the same block. */
 wf_status wf_neighbour_exchange(struct wf_comm *comm, const struct wf_neighbours *neighbours,
-                                const struct wf_buffers *send, const struct wf_buffers *receive, struct wf_later *later);
+                                const struct wf_buffers *send, const struct wf_buffers *receive,
+                                struct wf_later *later);

@@ -1,0 +1,111 @@
+/* Allreduce. On one level every algorithm brackets the operands as the butterfly does, so the result's bits depend
+ * neither on the length of the vector nor on how busy the host is. */
+#include "collectives/algorithms/patterns.h"
+
+static void allreduce_in_one_round(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+{
+    for (int distance = 1; distance < team->size; distance++)
+        wf_step_send(s, wf_member(team, wf_member_at(team, distance)), wf_bytes(vector.input, vector.bytes));
+    wf_reduce_arrivals(s, team, vector);
+}
+
+static void allreduce_at_leader(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+{
+    if (team->rank == 0) {
+        wf_reduce_arrivals(s, team, vector);
+    } else {
+        wf_step_send(s, wf_member(team, 0), wf_bytes(vector.input, vector.bytes));
+        wf_step_wait(s);
+    }
+    wf_flat_bcast(s, team, wf_bytes(vector.result, vector.bytes));
+}
+
+static inline void allreduce_short(struct wf_schedule *s, const struct wf_team *team, enum wf_spread spread,
+                                   struct wf_vector vector)
+{
+    if (wf_suits_one_round(team, spread))
+        allreduce_in_one_round(s, team, vector);
+    else if (spread == WF_CROWDED)
+        allreduce_at_leader(s, team, vector);
+    else
+        wf_butterfly_allreduce(s, team, vector);
+}
+
+/* Two rounds, and no member has more to do than another. */
+static void allreduce_pieces_directly(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+{
+    struct wf_pieces pieces = wf_pieces_evenly(vector.bytes, s->reduction->element, team->size);
+    struct wf_buffer own = wf_piece(vector.result, &pieces, team->rank);
+    wf_reduce_pieces_directly(s, team, vector.input, own.base, &pieces);
+    for (int distance = 1; distance < team->size; distance++) {
+        int to = wf_member_at(team, distance), from = wf_member_at(team, -distance);
+        wf_step_send(s, wf_member(team, to), own);
+        wf_step_receive(s, wf_member(team, from), wf_piece(vector.result, &pieces, from));
+    }
+    wf_step_wait(s);
+}
+
+static WF_NOINLINE void allreduce_long(struct wf_schedule *s, const struct wf_team *team, enum wf_spread spread,
+                                       struct wf_vector vector)
+{
+    allreduce_short(s, team, spread, (struct wf_vector){0});
+    if (!wf_step_if_agreed(s)) return;
+    struct wf_butterfly butterfly = wf_butterfly_of(team);
+    if (team->size <= wf_tuning.direct_piece_ranks && (butterfly.shared || spread == WF_CROWDED)) {
+        allreduce_pieces_directly(s, team, vector);
+    } else {
+        struct wf_pieces pieces = wf_pieces_evenly(vector.bytes, s->reduction->element, butterfly.seats);
+        wf_butterfly_halve(s, &butterfly, vector, &pieces);
+        wf_butterfly_collect(s, &butterfly, vector.result, &pieces, true);
+    }
+    wf_step_end_if(s);
+}
+
+static size_t short_limit(const struct wf_team *team, enum wf_spread spread)
+{
+    if (team->size == 2) return wf_tuning.pair_allreduce_bytes;
+    return wf_suits_one_round(team, spread) ? wf_tuning.direct_allreduce_bytes : wf_tuning.allreduce_bytes;
+}
+
+static inline void allreduce_on_one_level(struct wf_schedule *s, const struct wf_team *team, enum wf_spread spread,
+                                          struct wf_vector vector)
+{
+    if (wf_is_short(vector.bytes, short_limit(team, spread)) || team->size == 1)
+        allreduce_short(s, team, spread, vector);
+    else
+        allreduce_long(s, team, spread, vector);
+}
+
+static WF_NOINLINE void allreduce_by_host(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+{
+    struct wf_levels levels = wf_team_levels(s, team);
+    if (!levels.in_order && !s->reduction->commutative) {
+        allreduce_on_one_level(s, team, WF_SCATTERED, vector);
+        return;
+    }
+    wf_team_reduce(s, &levels.host, vector);
+    vector.input = vector.result;
+    if (levels.host.rank == 0) allreduce_on_one_level(s, &levels.leaders, WF_SCATTERED, vector);
+    wf_team_bcast(s, &levels.host, wf_bytes(vector.result, vector.bytes));
+}
+
+wf_status wf_allreduce(struct wf_comm *comm, const void *send, void *receive, size_t count,
+                       const struct wf_reduction *reduction, struct wf_later *later)
+{
+    struct wf_schedule on_stack, *s = wf_schedule_begin(&on_stack, comm, reduction, later);
+    struct wf_team team = wf_local_team(s, 0);
+    struct wf_buffer input = wf_operand(s, send, count), output = wf_operand(s, receive, count);
+    if (WF_UNLIKELY(wf_comm_is_inter(comm))) {
+        wf_reduce_between_sides(s, input, output);
+        wf_team_bcast(s, &team, output);
+        return wf_schedule_end(s, later);
+    }
+    struct wf_vector vector = wf_vector_of(s, input, output);
+    enum wf_spread spread = wf_spread(s, &team);
+    if (spread == WF_CLUSTERED)
+        allreduce_by_host(s, &team, vector);
+    else
+        allreduce_on_one_level(s, &team, spread, vector);
+    wf_unpack(s, output, vector.result);
+    return wf_schedule_end(s, later);
+}
