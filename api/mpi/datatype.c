@@ -78,6 +78,11 @@ wf_status wf_mpi_check_any_buffer(const void *buf, MPI_Count count, MPI_Datatype
     wf_status status = wf_mpi_find_committed(datatype, names->datatype, &type);
     if (!status) status = wf_mpi_check_elements(count, type, names->count);
     if (!status) status = wf_mpi_check_address(buf, count, type, names->buf);
-    if (!status) *buffer = wf_buffer_of(buf, count, type);
-    return status;
+    if (status) return status;
+    /* A single element can be one run though its type is not dense, as a slab of an array is. */
+    if (count == 1 && wf_loop_is_run(&type->plan))
+        *buffer = wf_bytes((const void *)((uintptr_t)buf + type->true_lb), type->size);
+    else
+        *buffer = wf_buffer_of(buf, count, type);
+    return WF_OK;
 }

@@ -126,14 +126,14 @@ static wf_status survey_type(struct wf_datatype *type, const struct wf_blocks *g
     struct survey survey = {.type = type};
     const struct wf_blocks *blocks = &type->blocks;
     adopt_blocks(&survey, given);
-    if (blocks->type) { /* Even if there are no blocks. */
-        type->depth = blocks->type->depth + 1;
-        type->made_of = blocks->type->made_of;
-    }
     if (!wf_blocks_are_regular(blocks))
         for (size_t i = 0; i < blocks->count; i++) survey_blocks(&survey, wf_block_at(blocks, i), 1, 0);
     else if (blocks->count > 0)
         survey_blocks(&survey, wf_block_at(blocks, 0), blocks->count, blocks->stride);
+    if (blocks->type) { /* Even if there are no blocks. */
+        type->depth = blocks->type->depth + 1;
+        type->made_of = blocks->type->made_of;
+    }
     if (bounds) survey.markers = (struct range){true, bounds[0], add(&survey, bounds[0], bounds[1])};
     set_bounds(&survey);
 
