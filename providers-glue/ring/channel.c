@@ -1,0 +1,229 @@
+#include "providers-glue/ring/channel.h"
+
+#include <sys/socket.h>
+
+#include "providers-glue/fence.h"
+
+enum { PUBLISH_EVERY = WF_RING_SLOTS / 8 };
+
+/* ---- Both ends ---- */
+
+static size_t slots_for(size_t bytes, unsigned chunk)
+{
+    return bytes <= WF_RING_SHORT_BYTES || chunk ? 1 : 1 + (bytes + WF_CACHE_LINE - 1) / WF_CACHE_LINE;
+}
+
+static void advance(struct wf_ring_end *end, size_t slots)
+{
+    struct wf_ring_slot *first = end->segment->slots;
+    size_t left = WF_RING_SLOTS - (size_t)(end->at.slot - first);
+    if (WF_LIKELY(slots < left))
+        end->at = (struct wf_ring_cursor){end->at.slot + slots, end->at.position + slots};
+    else
+        end->at = (struct wf_ring_cursor){first, end->at.position + left};
+}
+
+static void start(struct wf_ring_end *end, struct wf_ring_segment *segment)
+{
+    end->segment = segment;
+    end->at = (struct wf_ring_cursor){segment->slots, 0};
+    if (wf_fences_available()) return;
+    atomic_fetch_or(&segment->reader_bell, WF_BELL_FENCE);
+    atomic_fetch_or(&segment->writer_bell, WF_BELL_FENCE);
+}
+
+static WF_NOINLINE void ring_bell(const struct wf_ring_end *end, _Atomic uint32_t *bell)
+{
+    /* A full socket already holds a ring, and a closed one is noticed elsewhere. */
+    if (atomic_fetch_and(bell, ~(uint32_t)WF_BELL_ASLEEP) & WF_BELL_ASLEEP)
+        (void)send(end->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* Follows a store that the other side may be waiting for. A sleeper's membarrier orders the two for us. */
+static void wake(const struct wf_ring_end *end, _Atomic uint32_t *bell)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (WF_UNLIKELY(atomic_load_explicit(bell, memory_order_relaxed))) ring_bell(end, bell);
+}
+
+/* ---- Writing ---- */
+
+void wf_ring_pool_init(struct wf_ring_pool *pool, char *memory, int descriptor)
+{
+    *pool = (struct wf_ring_pool){.memory = memory, .descriptor = descriptor, .free_count = WF_RING_CHUNKS};
+    for (int i = 0; i < WF_RING_CHUNKS; i++) pool->free[i] = (uint8_t)(WF_RING_CHUNKS - 1 - i);
+    wf_list_init(&pool->writers);
+}
+
+void wf_ring_writer_start(struct wf_ring_writer *writer, struct wf_ring_segment *segment, struct wf_ring_pool *pool)
+{
+    start(&writer->end, segment);
+    writer->end.writes = true;
+    writer->limit = WF_RING_SLOTS;
+    writer->pool = pool;
+    wf_list_append(&pool->writers, &writer->end.node);
+}
+
+static void return_loans(struct wf_ring_writer *writer, uint64_t consumed)
+{
+    struct wf_ring_pool *pool = writer->pool;
+    while (writer->loan_count && writer->loans[writer->first_loan].position < consumed) {
+        pool->free[pool->free_count++] = writer->loans[writer->first_loan].chunk;
+        writer->first_loan = (writer->first_loan + 1) % WF_RING_CHUNKS_EACH;
+        writer->loan_count--;
+    }
+}
+
+void wf_ring_writer_stop(struct wf_ring_writer *writer)
+{
+    return_loans(writer, UINT64_MAX);
+    wf_list_remove(&writer->end.node);
+}
+
+static void catch_up(struct wf_ring_writer *writer)
+{
+    uint64_t consumed = atomic_load_explicit(&writer->end.segment->consumed, memory_order_acquire);
+    writer->limit = consumed + WF_RING_SLOTS;
+    return_loans(writer, consumed);
+}
+
+static bool has_room(struct wf_ring_writer *writer, size_t slots)
+{
+    if (writer->end.at.position + slots > writer->limit) catch_up(writer);
+    return writer->end.at.position + slots <= writer->limit;
+}
+
+static bool has_chunk(struct wf_ring_writer *writer)
+{
+    struct wf_ring_pool *pool = writer->pool;
+    if (writer->loan_count == WF_RING_CHUNKS_EACH) catch_up(writer);
+    if (writer->loan_count == WF_RING_CHUNKS_EACH) return false;
+    if (pool->free_count) return true;
+    WF_LIST_EACH (node, &pool->writers) {
+        struct wf_ring_writer *other = WF_CONTAINER(node, struct wf_ring_writer, end.node);
+        /* A starved writer's limit is how wf_ring_writer_relieved() sees news. */
+        if (other->loan_count) return_loans(other, atomic_load(&other->end.segment->consumed));
+    }
+    return pool->free_count > 0;
+}
+
+static WF_NOINLINE struct wf_ring_space reserve_long(struct wf_ring_writer *writer, size_t bytes)
+{
+    struct wf_ring_slot *slot = writer->end.at.slot;
+    struct wf_ring_pool *pool = writer->pool;
+    bool pooled = bytes > WF_RING_INLINE_BYTES;
+    writer->starved = !has_room(writer, slots_for(bytes, pooled)) || (pooled && !has_chunk(writer));
+    if (writer->starved) return (struct wf_ring_space){0};
+    if (!pooled)
+        return (struct wf_ring_space){slot->head, bytes <= WF_RING_SHORT_BYTES ? slot->body : (char *)(slot + 1)};
+
+    uint8_t chunk = pool->free[--pool->free_count];
+    unsigned loan = (writer->first_loan + writer->loan_count++) % WF_RING_CHUNKS_EACH;
+    writer->loans[loan].position = writer->end.at.position;
+    writer->loans[loan].chunk = chunk;
+    writer->chunk = chunk + 1;
+    return (struct wf_ring_space){slot->head, pool->memory + (size_t)chunk * WF_RING_BODY_BYTES};
+}
+
+struct wf_ring_space wf_ring_reserve(struct wf_ring_writer *writer, size_t bytes)
+{
+    struct wf_ring_slot *slot = writer->end.at.slot;
+    writer->bytes = (uint32_t)bytes;
+    writer->chunk = 0;
+    if (WF_UNLIKELY(bytes > WF_RING_SHORT_BYTES || writer->end.at.position >= writer->limit))
+        return reserve_long(writer, bytes);
+    return (struct wf_ring_space){slot->head, slot->body};
+}
+
+struct wf_ring_space wf_ring_reserve_up_to(struct wf_ring_writer *writer, size_t *bytes)
+{
+    struct wf_ring_space space = wf_ring_reserve(writer, *bytes);
+    if (space.head || writer->loan_count || *bytes <= WF_RING_INLINE_BYTES) return space;
+    *bytes = WF_RING_INLINE_BYTES;
+    return wf_ring_reserve(writer, *bytes);
+}
+
+bool wf_ring_settled(struct wf_ring_writer *writer)
+{
+    catch_up(writer);
+    writer->starved = writer->loan_count > 0;
+    return !writer->starved;
+}
+
+void wf_ring_commit(struct wf_ring_writer *writer)
+{
+    struct wf_ring_end *end = &writer->end;
+    struct wf_ring_slot *slot = end->at.slot;
+    slot->bytes = (uint16_t)writer->bytes;
+    slot->chunk = writer->chunk;
+    atomic_store_explicit(&slot->turn, (uint32_t)(end->at.position + 1), memory_order_release);
+    advance(end, slots_for(writer->bytes, writer->chunk));
+    wake(end, &end->segment->reader_bell);
+}
+
+bool wf_ring_writer_relieved(const struct wf_ring_writer *writer)
+{
+    return atomic_load(&writer->end.segment->consumed) + WF_RING_SLOTS != writer->limit;
+}
+
+/* ---- Reading ---- */
+
+void wf_ring_reader_start(struct wf_ring_reader *reader, struct wf_ring_segment *segment, const char *pool)
+{
+    start(&reader->end, segment);
+    reader->pool = pool;
+}
+
+/* A body's bytes stay where the next lap's turn words will be, and must not pass for them. */
+static void defuse(const struct wf_ring_cursor *at, size_t slots)
+{
+    uint32_t next_turn = (uint32_t)(at->position + WF_RING_SLOTS + 1);
+    for (uint32_t i = 1; i < slots; i++)
+        if (WF_UNLIKELY(atomic_load_explicit(&at->slot[i].turn, memory_order_relaxed) == next_turn + i))
+            atomic_store_explicit(&at->slot[i].turn, next_turn + i - 1, memory_order_relaxed);
+}
+
+static void publish(struct wf_ring_reader *reader)
+{
+    struct wf_ring_end *end = &reader->end;
+    reader->published = end->at.position;
+    atomic_store_explicit(&end->segment->consumed, end->at.position, memory_order_release);
+    wake(end, &end->segment->writer_bell);
+}
+
+static const void *find_body(const struct wf_ring_reader *reader, size_t bytes, unsigned chunk)
+{
+    const struct wf_ring_slot *slot = reader->end.at.slot;
+    if (WF_LIKELY(!chunk && bytes <= WF_RING_SHORT_BYTES)) return slot->body;
+    if (!chunk) return bytes <= WF_RING_INLINE_BYTES ? slot + 1 : NULL;
+    if (chunk > WF_RING_CHUNKS || bytes > WF_RING_BODY_BYTES) return NULL;
+    return reader->pool + (size_t)(chunk - 1) * WF_RING_BODY_BYTES;
+}
+
+/* The hang-up makes both processes attend to it. */
+static WF_COLD void cut_off(struct wf_ring_reader *reader)
+{
+    reader->broken = true;
+    shutdown(reader->end.socket, SHUT_RDWR);
+}
+
+bool wf_ring_read(struct wf_ring_reader *reader, wf_ring_deliver *deliver)
+{
+    struct wf_ring_end *end = &reader->end;
+    uint64_t first = end->at.position;
+    if (WF_UNLIKELY(reader->broken)) return false;
+    enum wf_ring_verdict verdict;
+    do {
+        size_t bytes = end->at.slot->bytes;
+        unsigned chunk = end->at.slot->chunk;
+        const void *body = find_body(reader, bytes, chunk);
+        verdict = WF_LIKELY(body) ? deliver(&end->peer, end->at.slot->head, body, bytes) : WF_RING_REFUSE;
+        if (WF_UNLIKELY(verdict == WF_RING_REFUSE)) cut_off(reader);
+        if (WF_UNLIKELY(verdict == WF_RING_REFUSE || verdict == WF_RING_LATER)) break;
+        size_t slots = slots_for(bytes, chunk);
+        defuse(&end->at, slots);
+        advance(end, slots);
+        if (chunk || end->at.position - reader->published >= PUBLISH_EVERY) publish(reader);
+    } while (verdict == WF_RING_NEXT && end->at.position - first < WF_RING_SLOTS && wf_ring_has_message(reader));
+    return end->at.position != first;
+}
