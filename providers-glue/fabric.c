@@ -1,0 +1,161 @@
+#include "providers-glue/fabric.h"
+
+#include <poll.h>
+#include <rdma/fi_cm.h>
+#include <rdma/fi_errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "providers-glue/interface.h"
+#include "providers-glue/libfabric.h"
+#include "providers-glue/ring/ring.h"
+
+static const struct wf_libfabric *library;
+
+const char *wf_fabric_error_text(int error)
+{
+    return library ? library->strerror(error) : strerror(error);
+}
+
+static wf_status failed(const struct wf_fabric *fabric, const char *step, int error)
+{
+    return wf_fail(WF_ERR_SYSTEM, "cannot open the provider %s: %s: %s", wf_provider_names[fabric->provider->id], step,
+                   wf_fabric_error_text(-error));
+}
+
+static wf_status describe_needs(struct wf_fabric *fabric, const char *wanted, struct fi_info *hints)
+{
+    hints->caps = FI_MSG | FI_TAGGED;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
+    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    if (!(hints->fabric_attr->prov_name = strdup(fabric->provider->fabric_name))) return wf_no_memory();
+    if (fabric->provider->one_host) return WF_OK;
+
+    /* By address, because the provider ignores an interface name that it does not know. */
+    struct wf_interface interface;
+    wf_status status = wf_interface_choose(wanted, &interface);
+    if (status) return status;
+    memcpy(fabric->interface, interface.name, sizeof fabric->interface);
+    hints->addr_format = interface.address.any.sa_family == AF_INET ? FI_SOCKADDR_IN : FI_SOCKADDR_IN6;
+    if (!(hints->src_addr = malloc(sizeof interface.address))) return wf_no_memory();
+    hints->src_addrlen = wf_address_size(&interface.address);
+    memcpy(hints->src_addr, &interface.address, hints->src_addrlen);
+    return WF_OK;
+}
+
+static wf_status find_stock(struct wf_fabric *fabric, const char *interface, struct fi_info **info)
+{
+    struct fi_info *hints = library->dupinfo(NULL);
+    if (!hints) return wf_no_memory();
+    wf_status status = describe_needs(fabric, interface, hints);
+    int error = status ? 0 : library->getinfo(WF_FABRIC_API, NULL, NULL, 0, hints, info);
+    library->freeinfo(hints);
+    if (error != -FI_ENODATA) return error ? failed(fabric, "fi_getinfo", error) : status;
+    return wf_fail(WF_ERR_SYSTEM, "libfabric does not offer its provider '%s' here%s", fabric->provider->fabric_name,
+                   getenv("FI_PROVIDER")        ? ": FI_PROVIDER may hide it"
+                   : fabric->provider->one_host ? ": it needs 16 MiB of /dev/shm for each CPU"
+                                                : "");
+}
+
+/* The provider lists its descriptors only once it has waited, and the last of the three is its epoll. */
+static int find_epoll(struct wf_fabric *fabric)
+{
+    struct pollfd descriptors[3];
+    for (int attempt = 0; attempt < 100; attempt++) {
+        struct fi_cq_msg_entry none;
+        struct fi_wait_pollfd list = {.nfds = WF_LENGTH(descriptors), .fd = descriptors};
+        (void)fi_cq_sread(fabric->cq, &none, 1, NULL, 2);
+        int error = fi_control(&fabric->cq->fid, FI_GETWAIT, &list);
+        if (error) return error;
+        if (list.nfds < WF_LENGTH(descriptors)) continue;
+        fabric->wait_fd = descriptors[list.nfds - 1].fd;
+        return 0;
+    }
+    return -FI_ENODATA;
+}
+
+static wf_status open_objects(struct wf_fabric *fabric, struct fi_info *info)
+{
+    static const enum fi_wait_obj waits[] = {
+        [WF_SLEEP_TRYWAIT] = FI_WAIT_FD, [WF_SLEEP_EPOLL] = FI_WAIT_POLLFD, [WF_SLEEP_NAPS] = FI_WAIT_NONE};
+    enum wf_sleep_style sleep = fabric->provider->sleep;
+    struct fi_cq_attr cq = {.format = FI_CQ_FORMAT_MSG, .wait_obj = waits[sleep]};
+    struct fi_av_attr av = {.type = FI_AV_TABLE};
+    size_t size = sizeof fabric->address;
+
+    int error =
+        info ? library->fabric(info->fabric_attr, &fabric->fabric, NULL) : wf_ring_fabric(NULL, &fabric->fabric, NULL);
+    if (error) return failed(fabric, "fi_fabric", error);
+    if ((error = fi_domain(fabric->fabric, info, &fabric->domain, NULL))) return failed(fabric, "fi_domain", error);
+    if ((error = fi_cq_open(fabric->domain, &cq, &fabric->cq, NULL))) return failed(fabric, "fi_cq_open", error);
+    if ((error = fi_av_open(fabric->domain, &av, &fabric->av, NULL))) return failed(fabric, "fi_av_open", error);
+    if ((error = fi_endpoint(fabric->domain, info, &fabric->ep, NULL))) return failed(fabric, "fi_endpoint", error);
+    if ((error = fi_ep_bind(fabric->ep, &fabric->av->fid, 0)) ||
+        (error = fi_ep_bind(fabric->ep, &fabric->cq->fid, FI_TRANSMIT | FI_RECV)))
+        return failed(fabric, "fi_ep_bind", error);
+    if ((error = fi_enable(fabric->ep))) return failed(fabric, "fi_enable", error);
+    if ((error = fi_getname(&fabric->ep->fid, fabric->address, &size))) return failed(fabric, "fi_getname", error);
+    if (sleep == WF_SLEEP_TRYWAIT) error = fi_control(&fabric->cq->fid, FI_GETWAIT, &fabric->wait_fd);
+    if (sleep == WF_SLEEP_EPOLL) error = find_epoll(fabric);
+    return error ? failed(fabric, "FI_GETWAIT", error) : WF_OK;
+}
+
+static wf_status open_stock(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
+{
+    struct fi_info *info = NULL;
+    wf_status status = wf_libfabric_load(&library);
+    if (status) return status;
+    fabric->provider = wf_provider_find(id, library->version());
+    if ((status = find_stock(fabric, interface, &info))) return status;
+    fabric->inject_bytes = info->tx_attr->inject_size;
+    fabric->bulk_bytes = WF_MIN(fabric->provider->bulk_bytes, info->ep_attr->max_msg_size);
+    status = open_objects(fabric, info);
+    library->freeinfo(info);
+    return status;
+}
+
+wf_status wf_fabric_open(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
+{
+    *fabric = (struct wf_fabric){.provider = wf_provider_find(id, 0), .wait_fd = -1};
+    wf_status status = id == WF_PROVIDER_RING ? open_objects(fabric, NULL) : open_stock(id, interface, fabric);
+    if (status) wf_fabric_close(fabric);
+    return status;
+}
+
+void wf_fabric_close(struct wf_fabric *fabric)
+{
+    if (fabric->ep) fi_close(&fabric->ep->fid);
+    if (fabric->av) fi_close(&fabric->av->fid);
+    if (fabric->cq) fi_close(&fabric->cq->fid);
+    if (fabric->domain) fi_close(&fabric->domain->fid);
+    if (fabric->fabric) fi_close(&fabric->fabric->fid);
+    *fabric = (struct wf_fabric){.wait_fd = -1};
+}
+
+bool wf_fabric_may_sleep(const struct wf_fabric *fabric)
+{
+    return fabric->provider->sleep != WF_SLEEP_TRYWAIT ||
+           fi_trywait(fabric->fabric, &(struct fid *){&fabric->cq->fid}, 1) == 0;
+}
+
+bool wf_fabric_address_is_valid(enum wf_provider_id id, const char *address)
+{
+    sa_family_t family;
+    memcpy(&family, address, sizeof family);
+    if (id == WF_PROVIDER_SHM) return memchr(address, '\0', WF_FABRIC_ADDRESS_BYTES) != NULL;
+    return id == WF_PROVIDER_TCP && (family == AF_INET || family == AF_INET6);
+}
+
+const char *wf_fabric_route_text(const struct wf_fabric *fabric, const char *address, char text[WF_FABRIC_TEXT_SIZE])
+{
+    union wf_socket_address socket;
+    char where[WF_ADDRESS_TEXT_SIZE];
+    const char *name = wf_provider_names[fabric->provider->id];
+    if (fabric->provider->one_host) return name;
+    memcpy(&socket, address, sizeof socket);
+    snprintf(text, WF_FABRIC_TEXT_SIZE, "%s from %s to %s", name, fabric->interface, wf_address_text(&socket, where));
+    return text;
+}

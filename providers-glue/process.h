@@ -1,0 +1,37 @@
+/* What the engine needs from the operating system about its own process and threads. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "providers-glue/status.h"
+
+/* Equal in processes that can reach each other's `ring`: one kernel, one network namespace, one user. */
+uint64_t wf_neighbourhood_key(void);
+
+/* Each peer on the host takes two descriptors. */
+void wf_raise_descriptor_limit(void);
+
+/* Starts a thread that blocks all signals. */
+wf_status wf_thread_start(pthread_t *thread, const char *name, void *(*body)(void *));
+
+/* Asks the scheduler to run this thread promptly when it wakes, though its core is busy. */
+void wf_thread_prefer_prompt(void);
+
+/* Sleeps while *word is 0, at most until wf_now() reaches `deadline`. It may return early. */
+void wf_futex_wait(atomic_int *word, int64_t deadline);
+void wf_futex_wake(atomic_int *word);
+
+static inline struct timespec wf_timespec(int64_t nanoseconds)
+{
+    return (struct timespec){nanoseconds / WF_SECOND, nanoseconds % WF_SECOND};
+}
+
+static inline void wf_cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}

@@ -1,0 +1,46 @@
+#include "providers-glue/provider.h"
+
+#include "providers-glue/ring/ring.h"
+
+const char *const wf_provider_names[] = {"auto", "ring", "shm", "tcp", NULL};
+
+#define TCP_LIMITS                                                                                                     \
+    .bursts = true, .send_bytes = 64 * WF_KIB + 256, .push_bytes = 64 * WF_KIB, .lead_bytes = 64 * WF_KIB,             \
+    .bulk_bytes = 16 * WF_MIB
+
+/* A provider's rows go from newest to oldest. */
+static const struct wf_provider rows[] = {
+    {.id = WF_PROVIDER_RING,
+     .fabric_name = "ring",
+     .sleep = WF_SLEEP_TRYWAIT,
+     .one_host = true,
+     .send_bytes = WF_RING_BODY_BYTES,
+     .push_bytes = 64 * WF_KIB,
+     .lead_bytes = 32 * WF_KIB},
+    /* Past 4,096 bytes it changes protocol, and then completes out of order. */
+    {.id = WF_PROVIDER_SHM,
+     .fabric_name = "shm",
+     .sleep = WF_SLEEP_NAPS,
+     .one_host = true,
+     .send_bytes = 4096,
+     .push_bytes = 16 * WF_KIB,
+     .bulk_bytes = 16 * WF_MIB},
+    {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 19), .fabric_name = "tcp", .sleep = WF_SLEEP_TRYWAIT, TCP_LIMITS},
+    {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 18), .fabric_name = "tcp", .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
+    /* Here "tcp" is the older provider, which needs ofi_rxm on top and is slower. */
+    {.id = WF_PROVIDER_TCP, .fabric_name = "net", .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
+};
+
+const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version)
+{
+    for (size_t i = 0; i < WF_LENGTH(rows); i++)
+        if (rows[i].id == id && rows[i].since <= fabric_version) return &rows[i];
+    return NULL;
+}
+
+struct wf_provider_plan wf_provider_plan(enum wf_provider_id choice)
+{
+    if (choice == WF_PROVIDER_AUTO) return (struct wf_provider_plan){WF_PROVIDER_RING, WF_PROVIDER_TCP, true};
+    if (choice == WF_PROVIDER_RING) return (struct wf_provider_plan){.local = WF_PROVIDER_RING};
+    return (struct wf_provider_plan){.stock = choice};
+}

@@ -1,0 +1,37 @@
+/* The providers that Weft can use, and what it must know about each. */
+#pragma once
+
+#include "providers-glue/base.h"
+
+/* What WEFT_PROVIDER takes, in the order of this enum and ending in NULL. The numbers travel in address cards. */
+enum wf_provider_id { WF_PROVIDER_AUTO, WF_PROVIDER_RING, WF_PROVIDER_SHM, WF_PROVIDER_TCP };
+extern const char *const wf_provider_names[];
+
+enum wf_sleep_style {
+    WF_SLEEP_TRYWAIT, /* FI_WAIT_FD and fi_trywait() work. */
+    WF_SLEEP_EPOLL,   /* fi_trywait() does not, but the provider's own epoll descriptor can be had. */
+    WF_SLEEP_NAPS,    /* There is nothing to sleep on. */
+};
+
+struct wf_provider {
+    enum wf_provider_id id;
+    uint32_t since;          /* The first libfabric version that the row describes. */
+    const char *fabric_name; /* libfabric's name for it. */
+    enum wf_sleep_style sleep;
+    bool one_host;     /* It reaches only this host, and needs no interface. */
+    bool bursts;       /* A send is a system call, so frames should share one. */
+    size_t send_bytes; /* The longest untagged send that is both quick and kept in order. */
+    size_t push_bytes; /* Messages up to this long are sent without waiting for a go-ahead. */
+    size_t lead_bytes; /* Of longer ones, this much is sent while the go-ahead is on its way. */
+    size_t bulk_bytes; /* The longest tagged transfer, which nothing else can pass. 0 if it has none. */
+};
+
+const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version);
+
+/* A process has up to two endpoints: `ring`, and one of libfabric's own. WF_PROVIDER_AUTO stands for none. */
+struct wf_provider_plan {
+    enum wf_provider_id local, stock;
+    bool stock_on_demand; /* Only peers on other hosts need it. */
+};
+
+struct wf_provider_plan wf_provider_plan(enum wf_provider_id choice);
