@@ -23,13 +23,26 @@ static inline struct wf_buffer wf_buffer_of(const void *base, size_t count, stru
     return (struct wf_buffer){.base = (char *)base, .bytes = count * type->size, .layout = type};
 }
 
+/* A call to memcpy would cost as much as the rest of sending one number. */
+static inline void wf_copy(char *to, const char *from, size_t bytes)
+{
+    if (bytes >= 8 && bytes <= 16) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes == 4) {
+        memcpy(to, from, 4);
+    } else {
+        memcpy(to, from, bytes);
+    }
+}
+
 static inline void wf_buffer_read(const struct wf_buffer *buffer, size_t offset, void *packed, size_t bytes)
 {
     if (WF_UNLIKELY(bytes == 0)) return;
     if (buffer->layout)
         wf_datatype_pack(buffer->layout, buffer->base, offset, packed, bytes);
     else
-        memcpy(packed, buffer->base + offset, bytes);
+        wf_copy(packed, buffer->base + offset, bytes);
 }
 
 static inline void wf_buffer_write(const struct wf_buffer *buffer, size_t offset, const void *packed, size_t bytes)
@@ -38,7 +51,7 @@ static inline void wf_buffer_write(const struct wf_buffer *buffer, size_t offset
     if (buffer->layout)
         wf_datatype_unpack(buffer->layout, buffer->base, offset, packed, bytes);
     else
-        memcpy(buffer->base + offset, packed, bytes);
+        wf_copy(buffer->base + offset, packed, bytes);
 }
 
 /* Copies the first `bytes` of one buffer to another, whatever their layouts. Needs no baton. */

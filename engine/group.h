@@ -22,6 +22,7 @@ struct wf_group {
     int rank;                     /* Of this process, or WF_NOT_MEMBER. */
     struct wf_peer **peers;       /* By group rank, filled in at first use by engine/peer.c. Freed with the group. */
     struct wf_index_entry *index; /* The members in sorted order, made at the first search of a group of many runs. */
+    bool watched;                 /* The end of any member of another job will be noticed. */
     int references;
     int run_count;
     struct wf_run runs[];

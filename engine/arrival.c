@@ -1,0 +1,142 @@
+/* The receiving half of a link: each frame is checked, and handed to the part of the protocol that it is for. */
+#include "engine/link.h"
+#include "engine/receive.h"
+#include "engine/send.h"
+#include "engine/transfer.h"
+
+struct wf_peer *wf_link_check_hello(const struct wf_frame *frame, const void *body)
+{
+    struct wf_card card;
+    if (frame->kind != WF_FRAME_HELLO || frame->value != wf_own_card.secret || wf_card_read(body, frame->bytes, &card))
+        return NULL;
+    struct wf_peer *peer = wf_peer_meet(&card);
+    return peer && peer != wf_peers.self && !peer->buried ? peer : NULL;
+}
+
+void wf_link_hear_hello(struct wf_peer *peer)
+{
+    peer->in = WF_OPEN;
+    if (wf_peer_route(peer) && wf_peer_is_foreign(peer)) wf_peer_watch(peer);
+}
+
+static WF_NOINLINE void top_up(struct wf_peer *peer)
+{
+    peer->credit_due += wf_allowance_top_up(&peer->allowance, &wf_peers.budget);
+    if (peer->credit_due) wf_link_needs_tending(peer);
+}
+
+/* A sender without credit still sends offers, so a top-up that the budget put off is considered again. */
+static void charge(struct wf_peer *peer, size_t cost)
+{
+    if (WF_UNLIKELY(wf_allowance_spend(&peer->allowance, (int64_t)cost))) top_up(peer);
+}
+
+static bool has_wildcard(const struct wf_envelope *envelope)
+{
+    return envelope->source == WF_ANY_SOURCE || envelope->tag == WF_ANY_TAG;
+}
+
+static bool take_offer(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
+{
+    struct wf_offer offer;
+    if (frame->bytes != sizeof offer || has_wildcard(&frame->envelope)) return false;
+    memcpy(&offer, body, sizeof offer);
+    if (offer.pushed > offer.bytes || offer.pushed > WF_MOST_PUSHED || offer.bytes > PTRDIFF_MAX) return false;
+    if (!wf_offer_arrived(peer, frame, &offer)) return false;
+    charge(peer, offer.pushed ? offer.pushed + WF_FRAME_COST : 0);
+    return true;
+}
+
+static bool take_answer(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
+{
+    struct wf_answer answer;
+    if (frame->bytes != sizeof answer) return false;
+    memcpy(&answer, body, sizeof answer);
+    return wf_answer_arrived(peer, frame->value, frame->flags, &answer);
+}
+
+/* False if the frame breaks the protocol. */
+static bool take(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
+{
+    switch (frame->kind) {
+    case WF_FRAME_OFFER:
+        return take_offer(peer, frame, body);
+    case WF_FRAME_PUSH:
+        return wf_push_arrived(peer, body, frame->bytes);
+    case WF_FRAME_STREAM:
+        return wf_stream_arrived(peer, frame->value, body, frame->bytes);
+    case WF_FRAME_ANSWER:
+        return take_answer(peer, frame, body);
+    case WF_FRAME_CANCEL:
+        wf_cancel_arrived(peer, frame->value);
+        return true;
+    case WF_FRAME_CREDIT:
+        if (frame->value > INT32_MAX) return false;
+        if (peer->out == WF_OPEN && !peer->loss) peer->credit += (int64_t)frame->value;
+        return true;
+    case WF_FRAME_GOODBYE:
+        peer->in = WF_PARTED;
+        wf_link_close_if_parted(peer);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static WF_NOINLINE enum wf_ring_verdict deliver_other(struct wf_peer *peer, const struct wf_frame *frame,
+                                                      const void *body)
+{
+    if (take(peer, frame, body)) return WF_RING_NEXT;
+    wf_peer_lose_because(peer, "sent a frame that breaks the protocol");
+    return WF_RING_REFUSE;
+}
+
+/* The peer whose last frame completed a receive. Its next is often for a receive that the program is about to post,
+ * so `ring` keeps that for one more poll, which saves copying it out. */
+static const struct wf_peer *just_served;
+
+static inline enum wf_ring_verdict deliver(struct wf_peer *peer, const struct wf_frame *frame, const void *body,
+                                           bool may_wait)
+{
+    if (WF_UNLIKELY(frame->kind != WF_FRAME_MESSAGE)) return deliver_other(peer, frame, body);
+    struct wf_request *receive = wf_receive_match(&frame->envelope);
+    enum wf_ring_verdict verdict = WF_RING_NEXT;
+    if (WF_LIKELY(receive)) {
+        if (receive->flags & WF_ATTENDED) verdict = WF_RING_ENOUGH;
+        just_served = verdict == WF_RING_NEXT ? peer : NULL;
+        wf_receive_whole(receive, &frame->envelope, frame->flags, body, frame->bytes);
+    } else if (may_wait && just_served == peer) {
+        just_served = NULL;
+        return WF_RING_LATER;
+    } else if (has_wildcard(&frame->envelope)) {
+        return deliver_other(peer, frame, body);
+    } else {
+        wf_message_keep(peer, frame, body);
+    }
+    charge(peer, frame->bytes + WF_FRAME_COST);
+    return verdict;
+}
+
+enum wf_ring_verdict wf_link_deliver(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
+{
+    return deliver(peer, frame, body, false);
+}
+
+static WF_NOINLINE enum wf_ring_verdict greet(void **sender, const struct wf_frame *frame, const void *body)
+{
+    struct wf_peer *peer = wf_link_check_hello(frame, body);
+    if (!peer) return WF_RING_REFUSE;
+    if (peer->in != WF_CLOSED) return WF_RING_LATER; /* The last link's goodbye is still in another ring. */
+    wf_link_hear_hello(*sender = peer);
+    return WF_RING_NEXT;
+}
+
+enum wf_ring_verdict wf_link_deliver_in_place(void **sender, const void *head, const void *body, size_t bytes)
+{
+    struct wf_peer *peer = *sender;
+    struct wf_frame frame = *(const struct wf_frame *)head;
+    frame.bytes = (uint32_t)bytes;
+    if (WF_UNLIKELY(!peer)) return greet(sender, &frame, body);
+    if (WF_UNLIKELY(frame.kind == WF_FRAME_GOODBYE)) *sender = NULL;
+    return deliver(peer, &frame, body, true);
+}

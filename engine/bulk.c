@@ -1,0 +1,73 @@
+#include "engine/bulk.h"
+
+#include <rdma/fi_errno.h>
+#include <rdma/fi_tagged.h>
+#include <stdlib.h>
+
+#include "engine/peer.h"
+
+enum { MOST_RECEIVES = 64 }; /* Providers match by walking a list, and share one small pool between all receives. */
+
+struct bulk {
+    struct wf_operation operation;
+    size_t awaited; /* 0 for a send. */
+    wf_bulk_done *done;
+    void *owner;
+};
+
+static size_t receive_count, moving_count;
+
+static void finished(struct wf_operation *operation, int error, size_t bytes)
+{
+    struct bulk bulk = *WF_CONTAINER(operation, struct bulk, operation);
+    free(operation);
+    moving_count--;
+    receive_count -= bulk.awaited > 0;
+    if (!bulk.operation.peer) return;
+    if (!error && bulk.awaited && bytes != bulk.awaited) error = FI_ETRUNC;
+    if (error)
+        wf_peer_lose(bulk.operation.peer, error);
+    else
+        bulk.done(bulk.owner);
+}
+
+static struct bulk *new_bulk(struct wf_peer *peer, size_t awaited, wf_bulk_done *done, void *owner)
+{
+    struct bulk *bulk = malloc(sizeof *bulk);
+    if (bulk) *bulk = (struct bulk){{.peer = peer, .done = finished}, awaited, done, owner};
+    return bulk;
+}
+
+static bool posted(struct bulk *bulk, ssize_t error)
+{
+    if (error) {
+        free(bulk);
+        return false;
+    }
+    wf_operation_posted(&bulk->operation);
+    moving_count++;
+    receive_count += bulk->awaited > 0;
+    return true;
+}
+
+bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_done *done, void *owner, uint64_t *tag)
+{
+    static uint64_t count;
+    struct bulk *bulk = receive_count < MOST_RECEIVES ? new_bulk(peer, bytes, done, owner) : NULL;
+    /* A stranger cannot guess it. Some providers keep the top bit for themselves. */
+    *tag = (wf_own_card.secret + ++count) & INT64_MAX;
+    return bulk && posted(bulk, fi_trecv(wf_endpoints.stock.ep, buffer, bytes, NULL, FI_ADDR_UNSPEC, *tag, 0, bulk));
+}
+
+bool wf_bulk_send(struct wf_peer *peer, const void *buffer, size_t bytes, uint64_t tag, wf_bulk_done *done, void *owner)
+{
+    struct bulk *bulk = new_bulk(peer, 0, done, owner);
+    ssize_t error = bulk ? fi_tsend(wf_endpoints.stock.ep, buffer, bytes, NULL, peer->address, tag, bulk) : -FI_ENOMEM;
+    if (error && error != -FI_EAGAIN) wf_peer_lose(peer, (int)-error);
+    return posted(bulk, error);
+}
+
+bool wf_bulk_is_moving(void)
+{
+    return moving_count > 0;
+}

@@ -1,0 +1,26 @@
+#include "engine/card.h"
+
+#include <string.h>
+
+#include "engine/frame.h"
+
+struct wf_card wf_own_card;
+
+wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card)
+{
+    uint16_t version = WF_WIRE_VERSION;
+    if (size >= sizeof version) memcpy(&version, bytes, sizeof version);
+    if (version != WF_WIRE_VERSION)
+        return wf_fail(WF_ERR_PEER,
+                       "the other process speaks version %u of Weft's wire protocol, and this one version %d", version,
+                       WF_WIRE_VERSION);
+    if (size != sizeof *card) return wf_fail(WF_ERR_PEER, "an address card has %zu bytes, not %zu", size, sizeof *card);
+    memcpy(card, bytes, size);
+    if (!card->job || card->rank < 0 || card->pid <= 0 || card->first_credit < 0 ||
+        (card->stock && !wf_fabric_address_is_valid(card->stock, card->stock_address)))
+        return wf_fail(WF_ERR_PEER, "an address card is malformed");
+    card->host[sizeof card->host - 1] = '\0';
+    for (char *letter = card->host; *letter; letter++)
+        if (*letter < ' ' || *letter > '~') *letter = '?';
+    return WF_OK;
+}

@@ -1,0 +1,24 @@
+/* A process's card: all that another needs in order to reach it. */
+#pragma once
+
+#include "providers-glue/fabric.h"
+#include "providers-glue/ring/ring.h"
+
+struct wf_card {
+    uint16_t wire_version; /* First, so that every version can tell. */
+    uint8_t local, stock;  /* The enum wf_provider_id of each endpoint that is open, or 0. */
+    int32_t rank;
+    uint64_t job;
+    uint64_t secret;        /* Links that do not show it are refused. */
+    uint64_t neighbourhood; /* See wf_neighbourhood_key(). */
+    int32_t pid;
+    int32_t first_credit;
+    char local_address[WF_RING_ADDRESS_BYTES];
+    char stock_address[WF_FABRIC_ADDRESS_BYTES];
+    char host[24]; /* For error messages. */
+};
+
+extern struct wf_card wf_own_card;
+
+/* Checks bytes from outside. Fails with WF_ERR_PEER. */
+wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card);

@@ -1,0 +1,147 @@
+#include "engine/endpoint.h"
+
+#include <rdma/fi_errno.h>
+#include <string.h>
+
+#include "engine/baton.h"
+#include "engine/link.h"
+#include "engine/packet.h"
+#include "engine/progress_thread.h"
+#include "engine/settings.h"
+
+struct wf_endpoints wf_endpoints = {.operations = WF_LIST_EMPTY(wf_endpoints.operations)};
+
+/* ---- ring ---- */
+
+static void ring_peer_gone(void *peer)
+{
+    wf_peer_lose(peer, ECONNRESET);
+}
+
+static void attend_ring(struct wf_service *service WF_UNUSED)
+{
+    wf_endpoints.ring.attend(wf_endpoints.local.ep, wf_link_deliver_in_place, ring_peer_gone);
+}
+
+static struct wf_service ring_service = {.ready = attend_ring, .descriptor = -1};
+
+static wf_status open_local(enum wf_provider_id id)
+{
+    struct wf_fabric *local = &wf_endpoints.local;
+    void *ops;
+    wf_status status = wf_fabric_open(id, NULL, local);
+    if (status) return status;
+    if (fi_open_ops(&local->ep->fid, WF_RING_OPS, 0, &ops, NULL))
+        return wf_fail(WF_ERR_SYSTEM, "the provider lacks " WF_RING_OPS);
+    wf_endpoints.ring = *(struct wf_ring_ops *)ops;
+    wf_own_card.local = (uint8_t)id;
+    memcpy(wf_own_card.local_address, local->address, sizeof wf_own_card.local_address);
+    return wf_service_start(&ring_service, wf_endpoints.ring.attention_fd(local->ep));
+}
+
+/* ---- libfabric's own ---- */
+
+void wf_operation_posted(struct wf_operation *operation)
+{
+    wf_list_append(&wf_endpoints.operations, &operation->node);
+}
+
+static void finish_operation(struct wf_operation *operation, int error, size_t bytes)
+{
+    wf_list_remove(&operation->node);
+    operation->done(operation, error, bytes);
+}
+
+void wf_operations_disown(const struct wf_peer *peer)
+{
+    WF_LIST_EACH (node, &wf_endpoints.operations) {
+        struct wf_operation *operation = WF_CONTAINER(node, struct wf_operation, node);
+        if (operation->peer != peer) continue;
+        operation->peer = NULL;
+        (void)fi_cancel(&wf_endpoints.stock.ep->fid, operation);
+    }
+}
+
+static WF_NOINLINE bool poll_stock(void)
+{
+    struct fi_cq_msg_entry entries[WF_POSTED_PACKETS];
+    ssize_t count = fi_cq_read(wf_endpoints.stock.cq, entries, WF_LENGTH(entries));
+    if (count == -FI_EAVAIL) {
+        struct fi_cq_err_entry entry = {0};
+        if (fi_cq_readerr(wf_endpoints.stock.cq, &entry, 0) == 1 && entry.op_context)
+            finish_operation(entry.op_context, entry.err ? entry.err : FI_EOTHER, 0);
+        return true;
+    }
+    /* Providers mishandle a queue of receives that runs dry in the middle of other calls, so refill it first. */
+    size_t arrivals = 0;
+    for (ssize_t i = 0; i < count; i++) arrivals += (entries[i].flags & (FI_RECV | FI_TAGGED)) == FI_RECV;
+    wf_packets_repost(arrivals);
+    for (ssize_t i = 0; i < count; i++) finish_operation(entries[i].op_context, 0, entries[i].len);
+    return count > 0;
+}
+
+wf_status wf_endpoints_open_network(void)
+{
+    enum wf_provider_id id = wf_provider_plan((enum wf_provider_id)wf_settings.provider).stock;
+    struct wf_fabric fabric;
+    if (!id || wf_endpoints.stock.ep) return WF_OK;
+    wf_baton_give();
+    wf_status status = wf_fabric_open(id, wf_settings.interface, &fabric);
+    wf_baton_take();
+    if (status) return status;
+    if (wf_endpoints.stock.ep) { /* Another thread was quicker. */
+        wf_fabric_close(&fabric);
+        return WF_OK;
+    }
+    wf_endpoints.stock = fabric;
+    wf_own_card.stock = (uint8_t)id;
+    memcpy(wf_own_card.stock_address, fabric.address, sizeof wf_own_card.stock_address);
+    wf_progress_leave_work();
+    return wf_packets_start();
+}
+
+/* ---- Both ---- */
+
+wf_status wf_endpoints_open(bool job_spans_hosts)
+{
+    struct wf_provider_plan plan = wf_provider_plan((enum wf_provider_id)wf_settings.provider);
+    wf_status status = plan.local ? open_local(plan.local) : WF_OK;
+    return status || (plan.stock_on_demand && !job_spans_hosts) ? status : wf_endpoints_open_network();
+}
+
+void wf_endpoints_close(void)
+{
+    wf_service_stop(&ring_service);
+    wf_fabric_close(&wf_endpoints.local);
+    wf_fabric_close(&wf_endpoints.stock);
+    WF_LIST_EACH (node, &wf_endpoints.operations)
+        finish_operation(WF_CONTAINER(node, struct wf_operation, node), FI_ECANCELED, 0);
+    wf_packets_stop();
+}
+
+bool wf_endpoints_poll(void)
+{
+    bool news = wf_endpoints.local.ep && wf_endpoints.ring.consume(wf_endpoints.local.ep, wf_link_deliver_in_place);
+    if (wf_endpoints.stock.ep) news |= poll_stock();
+    return news;
+}
+
+bool wf_endpoints_prepare_sleep(struct pollfd descriptors[WF_ENDPOINT_COUNT])
+{
+    const struct wf_fabric *fabrics[WF_ENDPOINT_COUNT] = {&wf_endpoints.local, &wf_endpoints.stock};
+    for (int i = 0; i < WF_ENDPOINT_COUNT; i++) {
+        descriptors[i] = (struct pollfd){.fd = fabrics[i]->ep ? fabrics[i]->wait_fd : -1, .events = POLLIN};
+        if (fabrics[i]->ep && !wf_fabric_may_sleep(fabrics[i])) return false;
+    }
+    return true;
+}
+
+void wf_endpoints_awake(void)
+{
+    if (wf_endpoints.local.ep) wf_endpoints.ring.awake(wf_endpoints.local.ep);
+}
+
+bool wf_endpoints_need_naps(void)
+{
+    return wf_endpoints.stock.ep && wf_endpoints.stock.wait_fd < 0;
+}

@@ -1,0 +1,111 @@
+/* Noticing that a peer has gone, and failing what involved it. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/endpoint.h"
+#include "engine/link.h"
+#include "engine/progress.h"
+#include "engine/receive.h"
+#include "engine/send.h"
+#include "engine/settings.h"
+#include "engine/transfer.h"
+#include "providers-glue/sentinel.h"
+
+static void sentinel_fired(struct wf_service *sentinel)
+{
+    wf_peer_lose(WF_CONTAINER(sentinel, struct wf_peer, sentinel), wf_sentinel_cause(sentinel->descriptor));
+}
+
+void wf_peer_watch(struct wf_peer *peer)
+{
+    if (peer->sentinel.descriptor >= 0 || peer->loss || !peer->has_card || !wf_peer_route(peer)) return;
+    int sentinel = wf_sentinel_open(peer->fabric->provider, wf_peer_fabric_address(peer), peer->card.pid,
+                                    (int)wf_settings.timeout_s);
+    peer->sentinel.ready = sentinel_fired;
+    if (sentinel == -EAGAIN) return;
+    if (sentinel < 0)
+        wf_peer_lose(peer, -sentinel);
+    else if (wf_service_adopt(&peer->sentinel, sentinel))
+        wf_peer_lose_because(peer, wf_last_error());
+}
+
+void wf_peer_lose_because(struct wf_peer *peer, const char *reason)
+{
+    char where[64] = "";
+    if (peer->loss) return;
+    if (peer->has_card) snprintf(where, sizeof where, " (process %d on %s)", peer->card.pid, peer->card.host);
+    if (asprintf(&peer->loss, "rank %d%s%s %s", peer->process.rank, wf_peer_is_foreign(peer) ? " of another job" : "",
+                 where, reason) < 0) {
+        peer->loss = NULL; /* Whatever noticed the loss will notice it again. */
+        return;
+    }
+    peer->credit = 0;
+    wf_service_close(&peer->sentinel);
+    wf_list_append(&wf_peers.doomed, &peer->lost);
+    wf_progress_leave_pending();
+}
+
+void wf_peer_lose(struct wf_peer *peer, int error)
+{
+    char reason[WF_ERROR_TEXT_SIZE], route[WF_FABRIC_TEXT_SIZE];
+    bool ended = error == ECONNRESET || error == ECONNREFUSED || error == ESRCH;
+    if (!peer->fabric || (ended && peer->fabric->provider->one_host))
+        snprintf(reason, sizeof reason, "has ended");
+    else
+        snprintf(reason, sizeof reason, "%s (%s: %s)", error == ECONNRESET ? "has ended" : "cannot be reached",
+                 wf_fabric_route_text(peer->fabric, wf_peer_fabric_address(peer), route), wf_fabric_error_text(error));
+    wf_peer_lose_because(peer, reason);
+}
+
+wf_status wf_peer_failure(const struct wf_peer *peer)
+{
+    return wf_fail(WF_ERR_PEER, "%s", peer->loss ? peer->loss : "the engine has stopped");
+}
+
+void wf_peers_bury(void)
+{
+    while (!wf_list_is_empty(&wf_peers.doomed)) {
+        struct wf_peer *peer = WF_CONTAINER(wf_peers.doomed.next, struct wf_peer, lost);
+        wf_list_remove(&peer->lost);
+        wf_list_append(&wf_peers.buried, &peer->lost);
+        peer->buried = true;
+        peer->died = peer->in == WF_OPEN;
+        wf_link_abandon(peer);
+        wf_link_needs_tending(peer);
+    }
+    wf_receives_fail_hopeless();
+    wf_progress_notify();
+}
+
+static wf_status check_any_source(struct wf_group *group)
+{
+    const struct wf_peer *last = NULL;
+    int others = group->size - (group->rank != WF_NOT_MEMBER);
+    WF_LIST_EACH (node, &wf_peers.buried) {
+        const struct wf_peer *peer = WF_CONTAINER(node, struct wf_peer, lost);
+        if (wf_group_find(group, peer->process) == WF_NOT_MEMBER) continue;
+        if (peer->died) return wf_peer_failure(peer);
+        last = peer;
+        others--;
+    }
+    if (last && others == 0) return wf_peer_failure(last);
+    if (group->watched || wf_group_is_within_job(group, wf_this_process.job)) return WF_OK;
+    for (int rank = 0; rank < group->size; rank++) {
+        struct wf_process member = wf_group_member(group, rank);
+        if (member.job != wf_this_process.job) wf_peer_watch(wf_peer_find(member));
+    }
+    group->watched = true;
+    return WF_OK;
+}
+
+/* The launcher watches over this job's own ranks. */
+wf_status wf_peers_check_source(struct wf_group *group, int source)
+{
+    if (source == WF_ANY_SOURCE) return check_any_source(group);
+    struct wf_peer *peer = wf_peer_of(group, source);
+    if (!peer) return WF_ERR_NO_MEMORY;
+    if (peer->buried) return wf_peer_failure(peer);
+    if (wf_peer_is_foreign(peer)) wf_peer_watch(peer);
+    return WF_OK;
+}

@@ -1,0 +1,115 @@
+#include "engine/request.h"
+
+#include <stdlib.h>
+
+#include "engine/progress.h"
+
+struct wf_request_pool wf_requests;
+
+static WF_COLD bool add_page(void)
+{
+    if (wf_requests.count == WF_MOST_REQUESTS) {
+        wf_set_last_error("%d requests exist, which is the limit", WF_MOST_REQUESTS);
+        return false;
+    }
+    struct wf_request *page = calloc(WF_REQUEST_PAGE, sizeof *page);
+    if (!page) {
+        (void)wf_no_memory();
+        return false;
+    }
+    wf_requests.pages[wf_requests.count / WF_REQUEST_PAGE] = page;
+    for (uint32_t i = 0; i < WF_REQUEST_PAGE; i++) {
+        page[i].index = wf_requests.count++;
+        page[i].next_free = i + 1 < WF_REQUEST_PAGE ? &page[i + 1] : NULL;
+    }
+    wf_requests.free = page;
+    return true;
+}
+
+struct wf_request *wf_request_new(struct wf_comm *comm, const struct wf_request_ops *ops, void *state)
+{
+    if (WF_UNLIKELY(!wf_requests.free) && !add_page()) return NULL;
+    struct wf_request *request = wf_requests.free;
+    wf_requests.free = request->next_free;
+    request->done = ops && ops->start;
+    request->active = !request->done;
+    request->outcome = (struct wf_outcome){.source = WF_ANY_SOURCE, .tag = WF_ANY_TAG};
+    request->comm = comm ? wf_comm_hold(comm) : NULL;
+    request->on_done = NULL;
+    request->ops = ops;
+    request->state = state;
+    return request;
+}
+
+static WF_NOINLINE void drop_extras(struct wf_request *request)
+{
+    if (request->buffer.layout) wf_datatype_release(request->buffer.layout);
+    free(request->cause);
+    request->buffer.layout = NULL;
+    request->cause = NULL;
+}
+
+static void destroy(struct wf_request *request)
+{
+    struct wf_comm *comm = request->comm;
+    if (WF_UNLIKELY(request->ops && request->ops->destroy)) request->ops->destroy(request);
+    if (WF_UNLIKELY(request->buffer.layout || request->cause)) drop_extras(request);
+    request->abandoned = request->exported = false;
+    request->generation++;
+    request->ops = NULL;
+    request->next_free = wf_requests.free;
+    wf_requests.free = request;
+    if (comm) wf_comm_release(comm);
+}
+
+wf_status wf_request_start(struct wf_request *request)
+{
+    request->done = false;
+    request->active = true;
+    request->outcome = (struct wf_outcome){.source = WF_ANY_SOURCE, .tag = WF_ANY_TAG};
+    wf_status status = request->ops->start(request);
+    if (WF_UNLIKELY(status)) request->done = true, request->active = false;
+    return status;
+}
+
+static WF_COLD void keep_cause(struct wf_request *request, wf_status status)
+{
+    wf_requests.peer_failures += status == WF_ERR_PEER;
+    free(request->cause);
+    request->cause = strdup(wf_last_error());
+}
+
+void wf_request_complete(struct wf_request *request, wf_status status)
+{
+    if (WF_UNLIKELY(status)) keep_cause(request, status);
+    wf_requests.completions++;
+    request->outcome.status = status;
+    request->done = true;
+    if (WF_UNLIKELY(request->abandoned))
+        destroy(request);
+    else if (request->on_done)
+        request->on_done(request);
+    wf_progress_notify();
+}
+
+wf_status wf_request_status(const struct wf_request *request)
+{
+    wf_status status = request->outcome.status;
+    return WF_LIKELY(!status) ? WF_OK : wf_fail(status, "%s", request->cause ? request->cause : "out of memory");
+}
+
+void wf_request_cancel(struct wf_request *request)
+{
+    if (!request->done && request->ops && request->ops->cancel) request->ops->cancel(request);
+}
+
+void wf_request_free(struct wf_request *request)
+{
+    if (WF_LIKELY(request->done)) {
+        destroy(request);
+        return;
+    }
+    request->abandoned = true;
+    request->exported = false;
+    request->on_done = NULL;
+}

@@ -1,0 +1,272 @@
+/* A short message with credit is one frame. Any other is offered: as much as credit and the provider allow is pushed
+ * behind the offer, and the rest goes when and how the receiver's answer asks. */
+#include "engine/send.h"
+
+#include "engine/bulk.h"
+#include "engine/link.h"
+#include "engine/progress.h"
+
+enum { FAILURE_FLAGS = WF_FAILED_PEER | WF_FAILED_SIZE };
+
+static void cancel(struct wf_request *request);
+static const struct wf_request_ops send_ops = {.cancel = cancel};
+
+static uint64_t id_of(const struct wf_request *request)
+{
+    return (uint64_t)request->generation << 32 | request->index;
+}
+
+static struct wf_request *first_in(struct wf_list *list, size_t offset)
+{
+    return wf_list_is_empty(list) ? NULL : (struct wf_request *)(void *)((char *)list->next - offset);
+}
+
+/* ---- Finishing ---- */
+
+static void finish(struct wf_request *request, wf_status status)
+{
+    struct wf_send_state *send = &request->send;
+    wf_list_remove(&send->queued);
+    wf_list_remove(&send->streaming);
+    wf_list_remove(&send->unfinished);
+    if (WF_UNLIKELY(send->peer->unwanted)) wf_link_needs_tending(send->peer);
+    wf_request_complete(request, status);
+}
+
+static bool is_finished(const struct wf_send_state *send)
+{
+    return !send->awaits_answer && !send->bulk_count && wf_list_is_empty(&send->queued) &&
+           wf_list_is_empty(&send->streaming);
+}
+
+static void settle(struct wf_request *request)
+{
+    if (is_finished(&request->send)) finish(request, WF_OK);
+}
+
+void wf_sends_fail(struct wf_peer *peer)
+{
+    struct wf_request *request;
+    while ((request = first_in(&peer->unfinished, offsetof(struct wf_request, send.unfinished))))
+        finish(request, wf_peer_failure(peer));
+}
+
+static void finish_cancelled(struct wf_request *request)
+{
+    request->outcome.cancelled = true;
+    finish(request, WF_OK);
+}
+
+/* One that waits for no answer will complete by itself, so it is too late for that. */
+static void cancel(struct wf_request *request)
+{
+    struct wf_send_state *send = &request->send;
+    if (!send->offered)
+        finish_cancelled(request);
+    else if (send->awaits_answer)
+        wf_link_send_control(send->peer, (struct wf_frame){.value = id_of(request), .kind = WF_FRAME_CANCEL}, NULL);
+}
+
+/* ---- Frames ---- */
+
+static inline bool goes_whole(const struct wf_peer *peer, size_t bytes, unsigned flags)
+{
+    return bytes <= peer->whole_bytes && (int64_t)bytes + WF_FRAME_COST <= peer->credit && !(flags & WF_SYNCHRONOUS);
+}
+
+static inline bool write_whole(struct wf_peer *peer, struct wf_envelope envelope, const struct wf_buffer *buffer,
+                               unsigned flags)
+{
+    size_t bytes = buffer->bytes;
+    struct wf_ring_space space = wf_link_reserve(peer, bytes);
+    if (WF_UNLIKELY(!space.head)) return false;
+    wf_buffer_read(buffer, 0, space.body, bytes);
+    wf_link_commit(
+        peer, space,
+        (struct wf_frame){
+            .envelope = envelope, .bytes = (uint32_t)bytes, .kind = WF_FRAME_MESSAGE, .flags = flags & FAILURE_FLAGS});
+    peer->credit -= (int64_t)bytes + WF_FRAME_COST;
+    return true;
+}
+
+static bool write_offer(struct wf_request *request)
+{
+    struct wf_send_state *send = &request->send;
+    struct wf_peer *peer = send->peer;
+    const struct wf_buffer *buffer = &request->buffer;
+    const struct wf_provider *provider = peer->fabric->provider;
+    struct wf_offer offer = {.id = id_of(request), .bytes = buffer->bytes};
+    struct wf_ring_space space = wf_link_reserve(peer, sizeof offer);
+    if (!space.head) return false;
+
+    offer.pushed = buffer->bytes <= provider->push_bytes ? buffer->bytes : provider->lead_bytes;
+    if ((int64_t)offer.pushed + WF_FRAME_COST > peer->credit) offer.pushed = 0;
+    if (offer.pushed) peer->credit -= (int64_t)offer.pushed + WF_FRAME_COST;
+    if (!buffer->layout && !(request->flags & WF_ATTENDED) && peer->writer) offer.address = (uintptr_t)buffer->base;
+    /* An empty offer is held back like any other, or a sender without credit could still flood. */
+    bool confirmed = request->flags & WF_SYNCHRONOUS || offer.bytes == 0;
+    unsigned flags = (request->flags & FAILURE_FLAGS) | (confirmed ? WF_OFFER_SYNCHRONOUS : 0) |
+                     (buffer->layout ? 0 : WF_OFFER_CONTIGUOUS);
+    memcpy(space.body, &offer, sizeof offer);
+    wf_link_commit(
+        peer, space,
+        (struct wf_frame){
+            .envelope = send->envelope, .bytes = sizeof offer, .kind = WF_FRAME_OFFER, .flags = (uint16_t)flags});
+    send->offered = true;
+    send->push_end = offer.pushed;
+    send->awaits_answer = confirmed || offer.pushed < offer.bytes;
+    return true;
+}
+
+/* On `ring` a message goes in a few pieces, so that the receiver copies one out while the sender copies the next in. */
+static size_t piece_bytes(const struct wf_peer *peer, size_t total)
+{
+    if (!peer->writer) return SIZE_MAX;
+    return WF_MIN(WF_MAX(wf_round_up(total / 4, 4 * WF_KIB), 4 * WF_KIB), WF_RING_BODY_BYTES);
+}
+
+static bool write_data(struct wf_request *request, enum wf_frame_kind kind, size_t *at, size_t end)
+{
+    struct wf_peer *peer = request->send.peer;
+    size_t start = *at, piece = piece_bytes(peer, request->buffer.bytes);
+    while (*at < end) {
+        size_t bytes = WF_MIN(end - *at, piece);
+        struct wf_ring_space space = wf_link_reserve_up_to(peer, &bytes);
+        if (!space.head) break;
+        wf_buffer_read(&request->buffer, *at, space.body, bytes);
+        wf_link_commit(peer, space,
+                       (struct wf_frame){.value = id_of(request), .bytes = (uint32_t)bytes, .kind = (uint16_t)kind});
+        *at += bytes;
+    }
+    return *at != start;
+}
+
+/* Writes the envelope and what is pushed, and takes the send off the queue when that is done. */
+static bool announce(struct wf_request *request)
+{
+    struct wf_send_state *send = &request->send;
+    bool moved = !send->offered;
+    if (!send->offered) {
+        bool whole = goes_whole(send->peer, request->buffer.bytes, request->flags);
+        if (whole ? !write_whole(send->peer, send->envelope, &request->buffer, request->flags) : !write_offer(request))
+            return false;
+        send->offered = true;
+    }
+    moved |= write_data(request, WF_FRAME_PUSH, &send->push_at, send->push_end);
+    if (send->push_at == send->push_end) wf_list_remove(&send->queued);
+    return moved;
+}
+
+static void bulk_sent(void *owner)
+{
+    struct wf_request *request = owner;
+    request->send.bulk_count--;
+    settle(request);
+}
+
+/* Sends the range that the receiver asked for, and takes the send off the streams when that is done. */
+static bool stream(struct wf_request *request)
+{
+    struct wf_send_state *send = &request->send;
+    bool moved;
+    if (!send->in_bulk) {
+        moved = write_data(request, WF_FRAME_STREAM, &send->stream_at, send->stream_end);
+    } else if ((moved = wf_bulk_send(send->peer, request->buffer.base + send->stream_at,
+                                     send->stream_end - send->stream_at, send->bulk_tag, bulk_sent, request))) {
+        send->bulk_count++;
+        send->stream_at = send->stream_end;
+    }
+    if (send->stream_at == send->stream_end) wf_list_remove(&send->streaming);
+    return moved;
+}
+
+/* Envelopes go before streams: they are short, and a stream must not overtake its own pushed data. */
+bool wf_sends_advance(struct wf_peer *peer)
+{
+    for (bool moved = false;; moved = true) {
+        struct wf_request *queued = first_in(&peer->sends, offsetof(struct wf_request, send.queued));
+        struct wf_request *request =
+            queued ? queued : first_in(&peer->streams, offsetof(struct wf_request, send.streaming));
+        if (!request || peer->loss || !(queued ? announce(request) : stream(request))) return moved;
+        if (!wf_list_is_empty(queued ? &request->send.queued : &request->send.streaming)) return true;
+        settle(request);
+    }
+}
+
+bool wf_answer_arrived(struct wf_peer *peer, uint64_t id, unsigned flags, const struct wf_answer *answer)
+{
+    struct wf_request *request = wf_request_at((uint32_t)id);
+    if (!request || id_of(request) != id || request->ops != &send_ops || request->done) return false;
+    struct wf_send_state *send = &request->send;
+    size_t total = request->buffer.bytes;
+    if (send->peer != peer || !send->awaits_answer || answer->offset > total || answer->bytes > total - answer->offset)
+        return false;
+    if (flags & WF_ANSWER_BULK && (request->buffer.layout || peer->fabric != &wf_endpoints.stock)) return false;
+    if (flags & WF_ANSWER_CANCELLED) {
+        if (send->bulk_count) return false;
+        finish_cancelled(request);
+        return true;
+    }
+    send->awaits_answer = flags & WF_ANSWER_MORE;
+    send->in_bulk = flags & WF_ANSWER_BULK;
+    send->bulk_tag = answer->tag;
+    send->stream_at = answer->offset;
+    send->stream_end = answer->offset + answer->bytes;
+    wf_list_remove(&send->streaming);
+    if (answer->bytes) {
+        wf_list_append(&peer->streams, &send->streaming);
+        wf_link_needs_tending(peer);
+    }
+    settle(request);
+    return true;
+}
+
+/* ---- Starting ---- */
+
+static WF_NOINLINE wf_status start(struct wf_comm *comm, struct wf_peer *peer, struct wf_envelope envelope,
+                                   const struct wf_buffer *buffer, unsigned flags, struct wf_request **started)
+{
+    if (peer == wf_peers.self) return wf_send_to_self(comm, &envelope, buffer, flags, started);
+    if (peer->loss) return wf_peer_failure(peer);
+    struct wf_request *request = wf_request_new(comm, &send_ops, NULL);
+    if (!request) return WF_ERR_NO_MEMORY;
+    wf_request_set_buffer(request, buffer, flags);
+    struct wf_send_state *send = &request->send;
+    *send = (struct wf_send_state){.peer = peer, .envelope = envelope};
+    wf_list_init(&send->streaming);
+    wf_list_append(&peer->unfinished, &send->unfinished);
+    bool first = wf_list_is_empty(&peer->sends);
+    wf_list_append(&peer->sends, &send->queued);
+
+    if (first && wf_link_open(peer) && announce(request) && !peer->writer) {
+        if (send->awaits_answer)
+            wf_packet_hurry(peer);
+        else
+            wf_packet_send_or_hold(peer);
+    }
+    if (is_finished(send)) {
+        finish(request, WF_OK);
+        wf_request_free(request);
+        return WF_OK;
+    }
+    if (!wf_list_is_empty(&send->queued)) wf_link_needs_tending(peer);
+    if (first && !(flags & WF_ATTENDED)) wf_progress_leave_work();
+    *started = request;
+    return WF_OK;
+}
+
+wf_status wf_send(struct wf_comm *comm, const struct wf_buffer *buffer, int dest, int tag, unsigned flags,
+                  struct wf_request **request)
+{
+    static const struct wf_buffer nothing;
+    struct wf_envelope envelope = {comm->context | (flags & WF_COLLECTIVE), comm->rank, tag};
+    struct wf_peer *peer = wf_peer_of(comm->remote, dest);
+    *request = NULL;
+    if (WF_UNLIKELY(!peer)) return WF_ERR_NO_MEMORY;
+    if (WF_UNLIKELY(flags & FAILURE_FLAGS)) buffer = &nothing;
+    if (WF_UNLIKELY(!goes_whole(peer, buffer->bytes, flags) || !wf_list_is_empty(&peer->sends) ||
+                    !write_whole(peer, envelope, buffer, flags)))
+        return start(comm, peer, envelope, buffer, flags, request);
+    if (WF_UNLIKELY(!peer->writer)) wf_packet_send_or_hold(peer);
+    return WF_OK;
+}

@@ -1,0 +1,207 @@
+/* How a caller waits: it makes passes, spinning at first, then yielding, and in the end asleep. */
+#include <sched.h>
+
+#include "engine/baton.h"
+#include "engine/engine.h"
+#include "engine/progress_thread.h"
+#include "engine/settings.h"
+#include "providers-glue/process.h"
+
+#define SPIN_BEFORE_YIELDING (20 * WF_US)
+#define SHORT_SPIN (200 * WF_US) /* Before sleeping, when spinning takes time from others or the wait is a long one.   \
+                                  */
+#define YIELD_RAN_ANOTHER (2 * WF_US)
+#define YIELD_FED_A_HOG WF_MS
+#define HOG_IS_REMEMBERED (50 * WF_MS)
+
+enum { TURNS_BETWEEN_CLOCKS = 64, EMPTY_POLLS_BEFORE_YIELDING = 256 };
+
+struct waiter {
+    struct wf_sleeper sleeper;
+    atomic_int woken;
+    bool watching, has_slept;
+    int64_t deadline, idle_since;
+    unsigned idle_turns;
+};
+
+/* What the last yield showed. Another waiter on our core will hand it back soon, so yielding at once pays. A program
+ * that computes there keeps it for a whole time slice, and only waking from sleep takes it back. */
+static bool core_is_shared;
+static int64_t hog_until;
+
+static void count_spinners(int change)
+{
+    int count = atomic_load_explicit(&wf_progress.spinners, memory_order_relaxed);
+    atomic_store_explicit(&wf_progress.spinners, count + change, memory_order_relaxed);
+}
+
+static void mark_callers(bool active)
+{
+    atomic_store_explicit(&wf_progress.callers_active, active, memory_order_relaxed);
+}
+
+static WF_NOINLINE void run_errands(void)
+{
+    while (!wf_list_is_empty(&wf_progress.errands)) {
+        struct wf_errand *errand = WF_CONTAINER(wf_progress.errands.next, struct wf_errand, node);
+        wf_list_remove(&errand->node);
+        wf_baton_give();
+        errand->run(errand);
+        wf_baton_take();
+    }
+}
+
+static bool has_errands(void)
+{
+    return !wf_list_is_empty(&wf_progress.errands);
+}
+
+static void yield(void)
+{
+    wf_baton_give();
+    sched_yield();
+    wf_baton_take();
+}
+
+/* Whoever goes back to the program must not leave sleepers, or work, with nobody to look after them. */
+static void leave(void)
+{
+    mark_callers(true);
+    if (WF_UNLIKELY(!wf_list_is_empty(&wf_progress.sleepers)) && !wf_progress.watcher && wf_progress.borrowing)
+        wf_progress_leave_work();
+    else
+        wf_progress_leave_pending();
+}
+
+/* ---- Sleeping ---- */
+
+static void wake(struct wf_sleeper *sleeper)
+{
+    struct waiter *waiter = WF_CONTAINER(sleeper, struct waiter, sleeper);
+    atomic_store_explicit(&waiter->woken, 1, memory_order_relaxed);
+    if (waiter->watching)
+        wf_progress_rouse_watcher();
+    else
+        wf_futex_wake(&waiter->woken);
+}
+
+/* It watches the descriptors only if it is alone: otherwise each message for the others would wake it. */
+static void fall_asleep(struct waiter *waiter)
+{
+    count_spinners(-1);
+    bool unwatched = wf_progress.borrowing && !wf_progress.watcher &&
+                     !atomic_load_explicit(&wf_progress.spinners, memory_order_relaxed);
+    waiter->watching = unwatched && !atomic_load_explicit(&wf_progress.callers_active, memory_order_relaxed);
+    waiter->has_slept = true;
+    waiter->sleeper.wake = wake;
+    atomic_store_explicit(&waiter->woken, 0, memory_order_relaxed);
+    wf_list_append(&wf_progress.sleepers, &waiter->sleeper.node);
+    if (waiter->watching) {
+        wf_progress_watch(WF_CALLER_WATCHES, waiter->idle_since, waiter->deadline, NULL);
+        wf_progress_thread_unpark();
+    } else {
+        if (unwatched) wf_progress_leave_work();
+        wf_baton_give();
+        wf_futex_wait(&waiter->woken, waiter->deadline);
+        wf_baton_take();
+    }
+    wf_list_remove(&waiter->sleeper.node);
+    count_spinners(1);
+}
+
+/* ---- Spinning ---- */
+
+static void yield_and_learn(int64_t now)
+{
+    yield();
+    int64_t took = wf_now() - now;
+    core_is_shared = took > YIELD_RAN_ANOTHER && took < YIELD_FED_A_HOG;
+    if (took >= YIELD_FED_A_HOG) hog_until = now + HOG_IS_REMEMBERED;
+}
+
+/* False when the deadline has passed. */
+static WF_NOINLINE bool rest(struct waiter *waiter)
+{
+    int64_t now = wf_now();
+    if (now >= waiter->deadline) return false;
+    if (!waiter->idle_since) {
+        waiter->idle_since = now;
+        mark_callers(false);
+    }
+    int64_t idle = now - waiter->idle_since, spin = wf_settings.spin_us * WF_US;
+    bool crowded = wf_engine.job.crowded || !wf_progress.borrowing, hogged = now < hog_until;
+    if (crowded || core_is_shared || waiter->has_slept || hogged) spin = WF_MIN(spin, SHORT_SPIN);
+    if (idle >= spin)
+        fall_asleep(waiter);
+    else if (crowded)
+        yield();
+    else if (core_is_shared || (idle >= SPIN_BEFORE_YIELDING && !hogged))
+        yield_and_learn(now);
+    else
+        waiter->idle_turns = 0;
+    return true;
+}
+
+static WF_NOINLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t deadline)
+{
+    struct waiter waiter = {.sleeper = {.holds = holds, .argument = argument}, .deadline = deadline};
+    bool held = false;
+    count_spinners(1);
+    for (;;) {
+        bool news = wf_progress.borrowing && wf_progress_pass();
+        if (WF_UNLIKELY(has_errands())) run_errands(), news = true;
+        if ((held = holds(argument))) break;
+        if (news) waiter.idle_turns = 0, waiter.idle_since = 0;
+        if (!news && (++waiter.idle_turns >= TURNS_BETWEEN_CLOCKS || wf_engine.job.crowded || core_is_shared ||
+                      !wf_progress.borrowing)) {
+            if (!rest(&waiter)) break;
+            continue;
+        }
+        if (news && deadline != WF_NEVER && wf_now() >= deadline) break;
+        wf_baton_give();
+        if (!news) wf_cpu_relax();
+        wf_baton_take();
+    }
+    count_spinners(-1);
+    leave();
+    return held;
+}
+
+bool wf_wait_until(wf_condition *holds, void *argument, int64_t deadline)
+{
+    wf_progress_flush();
+    return (holds(argument) && !has_errands()) || keep_waiting(holds, argument, deadline);
+}
+
+void wf_progress_poll(void)
+{
+    static unsigned empty_polls;
+    wf_progress_flush();
+    bool news = wf_progress.borrowing && wf_progress_pass();
+    if (WF_UNLIKELY(has_errands())) run_errands();
+    leave();
+    /* A loop of tests is a wait too, and must not keep the core from whoever it waits for. */
+    empty_polls = news ? 0 : empty_polls + 1;
+    if (!news && (wf_engine.job.crowded || !wf_progress.borrowing || empty_polls % EMPTY_POLLS_BEFORE_YIELDING == 0))
+        yield();
+}
+
+static bool is_done(void *request)
+{
+    return ((struct wf_request *)request)->done;
+}
+
+wf_status wf_wait(struct wf_request *request)
+{
+    wf_wait_until(is_done, request, WF_NEVER);
+    return wf_request_status(request);
+}
+
+wf_status wf_finish(struct wf_request *request, struct wf_outcome *outcome)
+{
+    if (!request) return WF_OK;
+    wf_status status = wf_wait(request);
+    if (outcome) *outcome = request->outcome;
+    wf_request_free(request);
+    return status;
+}
