@@ -72,7 +72,7 @@ static bool find_own_end(int descriptor, union endpoint *end)
 
 static bool may_enter(int visitor)
 {
-    union endpoint ours, theirs;
+    union endpoint ours, theirs = {0};
     if (!find_own_end(visitor, &ours) || getpeername(visitor, &theirs.any, &(socklen_t){sizeof theirs}) != 0)
         return false;
     return !gate.knows_owners || is_ours(&theirs, &ours, TCP_ESTABLISHED);
