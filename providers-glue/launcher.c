@@ -285,8 +285,9 @@ wf_status wf_launcher_fence(bool collect)
 {
     if (!client.connected || client.size == 1) return WF_OK;
     pmix_info_t directive = {0};
-    PMIx_Info_load(&directive, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
-    pmix_status_t result = PMIx_Fence(NULL, 0, &directive, 1);
+    bool own = client.kind == WF_OWN_MPIEXEC;
+    PMIx_Info_load(&directive, own ? WF_KEY_FENCE : PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+    pmix_status_t result = own ? PMIx_Publish(&directive, 1) : PMIx_Fence(NULL, 0, &directive, 1);
     if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) return WF_OK;
     return wf_fail(WF_ERR_PEER, "a rank or the launcher ended while this rank waited for the job (%s)",
                    PMIx_Error_string(result));

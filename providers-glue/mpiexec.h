@@ -4,6 +4,10 @@
 /* Job data, a bool: the ranks that mpiexec runs outnumber its CPUs. Other launchers are known by its absence. */
 #define WF_KEY_CROWDED "weft.crowded"
 
+/* Publishing this is a fence: the answer comes when all ranks have done so. PMIx 4.2 completes its own fence twice, and
+ * corrupts the server, if two ranks die during it. */
+#define WF_KEY_FENCE "weft.fence"
+
 /* A uint64 that the caller of PMIx_Spawn picks. mpiexec returns it in a PMIX_EVENT_JOB_END, beside a
  * PMIX_EVENT_TEXT_MESSAGE, when the job has ended or could not be started. */
 #define WF_KEY_TICKET "weft.ticket"

@@ -89,8 +89,18 @@ static void suspect(struct job *job, struct failure failure)
     job->deadline = wf_now() + SUSPICION_TIME;
 }
 
+static void release_fence(struct job *job, pmix_status_t result)
+{
+    for (struct rank *rank = job->ranks; rank < job->ranks + job->size; rank++) {
+        if (rank->fence.send) rank->fence.send(result, rank->fence.context);
+        rank->fence.send = NULL;
+    }
+    job->fencing = 0;
+}
+
 static void free_job(struct job *job)
 {
+    release_fence(job, PMIX_ERR_JOB_ABORTED);
     wf_list_remove(&job->link);
     WF_LIST_EACH (node, &jobs.all)
         if (job_at(node)->requester.job == job) job_at(node)->requester.job = job->requester.job;
@@ -122,6 +132,23 @@ void job_rank_joined(struct job *job, int rank)
 void job_rank_left(struct job *job, int rank)
 {
     job->ranks[rank].leaves++;
+}
+
+/* A rank that has finalized and exited is not waited for. */
+static void check_fence(struct job *job)
+{
+    if (job->fencing >= job->running && job->deadline == WF_NEVER && !job->ending) release_fence(job, PMIX_SUCCESS);
+}
+
+void job_rank_fenced(struct job *job, int rank, struct reply reply)
+{
+    if (job->ranks[rank].fence.send) {
+        reply.send(PMIX_ERR_EXISTS, reply.context);
+        return;
+    }
+    job->ranks[rank].fence = reply;
+    job->fencing++;
+    check_fence(job);
 }
 
 /* It takes this to notice a death below a wrapper script that lives on. */
@@ -162,7 +189,10 @@ static void rank_ended(struct job *job, int rank, int wait_status)
 {
     job->pids[rank] = 0;
     if (!job->ending) judge_exit(job, rank, wait_status);
-    if (--job->running > 0) return;
+    if (--job->running > 0) {
+        check_fence(job);
+        return;
+    }
     if (*job->suspect.text) fail(job, job->suspect);
     struct failure end = describe(job, rank, 0, "has exited%s", job->has_joined ? "" : " without initializing");
     tell_requester(job, end.text);

@@ -19,9 +19,16 @@ struct failure {
     char text[WF_ERROR_TEXT_SIZE];
 };
 
+/* How to answer a PMIx call. */
+struct reply {
+    pmix_op_cbfunc_t send;
+    void *context;
+};
+
 struct rank {
     int program;
-    int joins, leaves; /* Calls of PMIx_Init and PMIx_Finalize. */
+    int joins, leaves;  /* Calls of PMIx_Init and PMIx_Finalize. */
+    struct reply fence; /* While it waits in one. */
 };
 
 struct job {
@@ -31,7 +38,7 @@ struct job {
     char label[32];     /* What goes before "rank" in messages. */
     struct requester requester;
     struct binding *binding;
-    int size, running, program_count;
+    int size, running, fencing, program_count;
     struct rank *ranks;
     pid_t *pids; /* 0 for a rank that is not running. */
     char **commands;
@@ -50,6 +57,7 @@ struct job *job_find(const char *name);
 
 void job_rank_joined(struct job *job, int rank);
 void job_rank_left(struct job *job, int rank);
+void job_rank_fenced(struct job *job, int rank, struct reply reply);
 void job_rank_lost(struct job *job, int rank);
 void job_rank_aborted(struct job *job, int rank, int code, const char *reason);
 

@@ -129,7 +129,7 @@ static wf_status fork_rank(struct job *job, int rank, struct launch *launch)
 static wf_status start_rank(struct job *job, int rank, struct launch launch)
 {
     char **identity;
-    wf_status status = namespace_admit(job, rank, &identity);
+    wf_status status = namespace_variables(job, rank, &identity);
     if (status != WF_OK) return status;
     launch.environment = need(wf_environment_merge(launch.environment, identity));
     status = fork_rank(job, rank, &launch);

@@ -23,7 +23,8 @@ static void forget_outer_launcher(void)
     for (size_t i = 0; environ[i];) {
         const char *variable = environ[i];
         char *name = need(strndup(variable, strcspn(variable, "=")));
-        bool is_setting = strstr(name, "PMIX_MCA_") == name || strstr(name, "PMIX_INSTALL_PREFIX") == name;
+        bool is_setting = strstr(name, "PMIX_MCA_") == name || strstr(name, "PMIX_OUTPUT_") == name ||
+                          strstr(name, "PMIX_INSTALL_PREFIX") == name;
         if (strstr(name, "PMIX_") == name && !is_setting) unsetenv(name);
         if (environ[i] == variable) i++;
         free(name);

@@ -60,6 +60,13 @@ static void add_rank(void *list, const struct job *job, int rank)
     free_array(array);
 }
 
+static pmix_proc_t name_rank(const struct job *job, int rank)
+{
+    pmix_proc_t process = {.rank = (pmix_rank_t)rank};
+    memcpy(process.nspace, job->name, sizeof process.nspace);
+    return process;
+}
+
 wf_status namespace_register(const struct job *job, int running)
 {
     int cpus = wf_usable_cpus(0);
@@ -74,19 +81,27 @@ wf_status namespace_register(const struct job *job, int running)
     pmix_data_array_t array = to_array(list);
     wf_status status = check(PMIx_server_register_nspace(job->name, job->size, array.array, array.size, NULL, NULL));
     free_array(array);
+    /* All before any starts: PMIx forgets to answer a rank that asks for a card while some are unregistered. */
+    for (int rank = 0; rank < job->size && status == WF_OK; rank++) {
+        pmix_proc_t process = name_rank(job, rank);
+        status = check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL));
+    }
     return status;
 }
 
-void namespace_deregister(const struct job *job)
+static void on_deregistered(WF_UNUSED pmix_status_t result, WF_UNUSED void *context)
 {
-    PMIx_server_deregister_nspace(job->name, NULL, NULL);
 }
 
-wf_status namespace_admit(const struct job *job, int rank, char ***variables)
+/* With a callback it does not wait, so the end of a job never depends on PMIx. */
+void namespace_deregister(const struct job *job)
 {
-    pmix_proc_t process = {.rank = (pmix_rank_t)rank};
-    memcpy(process.nspace, job->name, sizeof process.nspace);
+    PMIx_server_deregister_nspace(job->name, on_deregistered, NULL);
+}
+
+wf_status namespace_variables(const struct job *job, int rank, char ***variables)
+{
+    pmix_proc_t process = name_rank(job, rank);
     *variables = NULL;
-    wf_status status = check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL));
-    return status == WF_OK ? check(PMIx_server_setup_fork(&process, variables)) : status;
+    return check(PMIx_server_setup_fork(&process, variables));
 }

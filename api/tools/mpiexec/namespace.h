@@ -7,5 +7,5 @@
 wf_status namespace_register(const struct job *job, int running);
 void namespace_deregister(const struct job *job);
 
-/* Lets the rank connect, and makes the variables that it needs for that. The caller frees them and their list. */
-wf_status namespace_admit(const struct job *job, int rank, char ***variables);
+/* The variables that the rank needs to connect. The caller frees them and their list. */
+wf_status namespace_variables(const struct job *job, int rank, char ***variables);

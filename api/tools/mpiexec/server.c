@@ -4,14 +4,16 @@
 #include "api/tools/mpiexec/gate.h"
 #include "api/tools/mpiexec/job.h"
 #include "api/tools/mpiexec/spawn.h"
+#include "providers-glue/mpiexec.h"
 #include "providers-glue/topology.h"
 
+#include <fcntl.h>
 #include <pmix.h>
 #include <pmix_server.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 
-enum subject { JOINED, LEFT, LOST, ABORTED, SPAWN };
+enum subject { JOINED, LEFT, FENCED, LOST, ABORTED, SPAWN };
 
 struct letter {
     struct wf_list link;
@@ -19,6 +21,7 @@ struct letter {
     pmix_proc_t from;
     int code;
     char reason[WF_ERROR_TEXT_SIZE];
+    struct reply reply;
     struct spawn_request spawn;
 };
 
@@ -52,6 +55,14 @@ static pmix_status_t on_finalized(const pmix_proc_t *from, WF_UNUSED void *objec
 {
     post((struct letter){.subject = LEFT, .from = *from});
     return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_publish(const pmix_proc_t *from, const pmix_info_t info[], size_t info_count,
+                                pmix_op_cbfunc_t done, void *context)
+{
+    if (info_count == 0 || !PMIX_CHECK_KEY(info, WF_KEY_FENCE)) return PMIX_ERR_NOT_SUPPORTED;
+    post((struct letter){.subject = FENCED, .from = *from, .reply = {done, context}});
+    return PMIX_SUCCESS;
 }
 
 /* The rank gets no answer. It waits to be killed with the others, who so see no death to complain of. */
@@ -106,6 +117,7 @@ static void act_on(const struct letter *letter)
     int rank = (int)letter->from.rank;
     if (letter->subject == JOINED) job_rank_joined(job, rank);
     if (letter->subject == LEFT) job_rank_left(job, rank);
+    if (letter->subject == FENCED) job_rank_fenced(job, rank, letter->reply);
     if (letter->subject == LOST) job_rank_lost(job, rank);
     if (letter->subject == ABORTED) job_rank_aborted(job, rank, letter->code, letter->reason);
 }
@@ -126,6 +138,11 @@ static void tune_libraries(void)
     setenv("PMIX_MCA_gds", "hash", true);
     setenv("PMIX_MCA_psec", "native", true);
     setenv("PMIX_MCA_pmix_event_caching_window", "0", true);
+
+    /* PMIx complains of each write to a rank that has died, which buries the message that matters. */
+    char nowhere[16];
+    snprintf(nowhere, sizeof nowhere, "%d", open("/dev/null", O_WRONLY | O_CLOEXEC));
+    setenv("PMIX_OUTPUT_STDERR_FD", nowhere, false);
 }
 
 int server_start(void)
@@ -133,6 +150,7 @@ int server_start(void)
     static pmix_server_module_t module = {
         .client_connected = on_connected,
         .client_finalized = on_finalized,
+        .publish = on_publish,
         .abort = on_abort,
         .spawn = on_spawn,
     };
