@@ -5,7 +5,7 @@
 #include "providers-glue/base.h"
 
 struct wf_tuning {
-    /* Up to so many ranks... */
+    /* Up to so many ranks (at least 1)... */
     int few_ranks;            /* ...blocks go straight to their owners, and bcast and scan have no long algorithm. */
     int direct_ranks;         /* ...on one host, barrier and short allreduce take one round, and reduce is a tree. */
     int crowded_direct_ranks; /* ...the same, where ranks outnumber CPUs and each round costs a context switch. */

@@ -3,6 +3,9 @@ names := $(shell cd $(SOURCE)/tests/jobs && ls | sed -n 's/\.c$$//p' | grep -E -
 
 all: $(addprefix $(OUT)/,$(names))
 
+# This one reaches into libweft, to choose among the algorithms.
+$(OUT)/collective_algorithms: INTERNALS = -I$(SOURCE) -lweft
+
 $(OUT)/%: $(SOURCE)/tests/jobs/%.c $(wildcard $(SOURCE)/tests/jobs/*.h)
 	mkdir -p $(OUT)
-	$(BIN)/mpicc -D_GNU_SOURCE $(CFLAGS) -pthread $< -o $@ -lm
+	$(BIN)/mpicc -D_GNU_SOURCE $(CFLAGS) -pthread $< -o $@ -lm $(INTERNALS)
