@@ -4,7 +4,7 @@
 #include "providers-glue/cpus.h"
 #include "providers-glue/hash.h"
 #include "providers-glue/mpiexec.h"
-#include "providers-glue/thread.h"
+#include "providers-glue/process.h"
 
 #include <errno.h>
 #include <pmix.h>
@@ -164,7 +164,7 @@ static wf_status connect_to_launcher(void)
     static bool failed; /* PMIx is then half started, and can be neither stopped nor started again. */
     if (failed) return wf_fail(WF_ERR_SYSTEM, "an earlier attempt to reach the launcher failed");
     pthread_t thread;
-    wf_status status = wf_thread_launch(&thread, initialize, NULL);
+    wf_status status = wf_thread_start(&thread, "weft-pmix", initialize);
     if (status != WF_OK) return status;
 
     struct timespec deadline;

@@ -2,8 +2,9 @@
 
 #include "install-paths.h"
 #include "providers-glue/launcher.h"
+#include "providers-glue/list.h"
 #include "providers-glue/mpiexec.h"
-#include "providers-glue/thread.h"
+#include "providers-glue/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -18,6 +19,7 @@
 #include <unistd.h>
 
 struct helper {
+    struct wf_list link;
     pid_t pid;
     int socket;
     uint64_t ticket;
@@ -27,9 +29,10 @@ struct helper {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    struct wf_list unwatched; /* Each has a new thread coming for it. */
     int running;
     pid_t parent; /* A forked copy of this process has no helpers. */
-} helpers = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+} helpers = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, WF_LIST_EMPTY(helpers.unwatched), 0, 0};
 
 static void count_helpers(int change)
 {
@@ -166,13 +169,30 @@ static void reap(struct helper *helper)
     count_helpers(-1);
 }
 
-static void *watch(void *argument)
+static void *watch(WF_UNUSED void *argument)
 {
-    struct helper *helper = argument;
+    pthread_mutex_lock(&helpers.lock);
+    struct helper *helper = WF_CONTAINER(helpers.unwatched.next, struct helper, link);
+    wf_list_remove(&helper->link);
+    pthread_mutex_unlock(&helpers.lock);
+
     char how[WF_ERROR_TEXT_SIZE];
     helper->report(helper->ticket, receive_text(helper->socket, how) ? how : "the spawned job's mpiexec was killed");
     reap(helper);
     return NULL;
+}
+
+static wf_status start_watching(struct helper *helper)
+{
+    pthread_t watcher;
+    pthread_mutex_lock(&helpers.lock);
+    bool started = wf_thread_start(&watcher, "weft-spawned", watch) == WF_OK;
+    if (started) {
+        wf_list_append(&helpers.unwatched, &helper->link);
+        pthread_detach(watcher);
+    }
+    pthread_mutex_unlock(&helpers.lock);
+    return started ? WF_OK : WF_ERR_SPAWN;
 }
 
 wf_status wf_helper_spawn(const struct wf_program *programs, int count, uint64_t ticket, wf_helper_report *report)
@@ -185,14 +205,10 @@ wf_status wf_helper_spawn(const struct wf_program *programs, int count, uint64_t
         free(helper);
         return status;
     }
-    pthread_t watcher;
     status = send_request(helper->socket, programs, count);
     if (status == WF_OK) status = await_start(helper->socket, programs->command);
-    if (status == WF_OK && wf_thread_launch(&watcher, watch, helper) != WF_OK) status = WF_ERR_SPAWN;
-    if (status == WF_OK) {
-        pthread_detach(watcher);
-        return WF_OK;
-    }
+    if (status == WF_OK) status = start_watching(helper);
+    if (status == WF_OK) return WF_OK;
     shutdown(helper->socket, SHUT_WR);
     reap(helper);
     return status;

@@ -3,8 +3,8 @@ names := $(shell cd $(SOURCE)/tests/jobs && ls | sed -n 's/\.c$$//p' | grep -E -
 
 all: $(addprefix $(OUT)/,$(names))
 
-# This one reaches into libweft, to choose among the algorithms.
-$(OUT)/collective_algorithms: INTERNALS = -I$(SOURCE) -lweft
+# These reach into libweft, to choose among the algorithms and to spawn programs that are not MPI's.
+$(OUT)/collective_algorithms $(OUT)/spawner: INTERNALS = -I$(SOURCE) -lweft
 
 $(OUT)/%: $(SOURCE)/tests/jobs/%.c $(wildcard $(SOURCE)/tests/jobs/*.h)
 	mkdir -p $(OUT)

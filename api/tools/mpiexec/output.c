@@ -4,7 +4,7 @@
 #include "api/tools/mpiexec/fatal.h"
 #include "api/tools/mpiexec/sink.h"
 #include "providers-glue/list.h"
-#include "providers-glue/thread.h"
+#include "providers-glue/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -195,7 +195,7 @@ void output_start(bool tagged)
         fatal("cannot prepare for output: %m");
     fcntl(output.notes, F_SETFL, O_NONBLOCK);
     pthread_t thread;
-    if (wf_thread_launch(&thread, relay, NULL) != WF_OK) fatal("%s", wf_last_error());
+    if (wf_thread_start(&thread, "output", relay) != WF_OK) fatal("%s", wf_last_error());
     pthread_detach(thread);
 }
 
