@@ -149,8 +149,10 @@ static void test_names_and_selection(void)
     char name[MPI_MAX_OBJECT_NAME];
     int length;
     MPI_Datatype again;
-    MPI_Type_get_name(MPI_2DOUBLE_PRECISION, name, &length);
-    check_text(name, "MPI_2DOUBLE_PRECISION");
+    MPI_Type_get_name(MPI_LONG_LONG, name, &length); /* A synonym has the name of its original. */
+    check_text(name, "MPI_LONG_LONG_INT");
+    MPI_Type_get_name(MPI_C_FLOAT_COMPLEX, name, &length);
+    check_text(name, "MPI_C_COMPLEX");
     MPI_Type_dup(MPI_INT, &type);
     CHECK(MPI_Type_get_name(type, name, &length) == MPI_SUCCESS && length == 0);
     MPI_Type_set_name(type, " mine  ");

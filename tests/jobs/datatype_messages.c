@@ -129,7 +129,7 @@ static void test_reduction_outlives_its_handles(void)
     MPI_Type_vector(2, 1, 2, MPI_INT, &type);
     MPI_Type_commit(&type);
     MPI_Op_create(add_ends, true, &op);
-    MPI_Iallreduce(mine, total, 1, type, op, MPI_COMM_WORLD, &request);
+    CHECK_EQUAL(MPI_Iallreduce(mine, total, 1, type, op, MPI_COMM_WORLD, &request), MPI_SUCCESS);
     MPI_Type_free(&type);
     MPI_Op_free(&op);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
