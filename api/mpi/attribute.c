@@ -6,18 +6,16 @@
 #include "api/mpi/datatype.h"
 #include "engine/engine.h"
 
+/* Cast back by the key's kind before it is called. */
+typedef void any_callback(void);
+
 struct keyval {
     enum wf_mpi_kind kind; /* Of the objects that it serves: WF_MPI_COMM or WF_MPI_DATATYPE. */
     int handle;
     int references; /* One for each attribute, and one until the program frees it. */
     bool is_freed;
-    bool duplicates; /* A copy keeps the value, with no callback. */
+    any_callback *copy, *delete;
     void *extra_state;
-    /* Each is NULL if there is nothing to call. */
-    MPI_Comm_copy_attr_function *copy_comm;
-    MPI_Comm_delete_attr_function *delete_comm;
-    MPI_Type_copy_attr_function *copy_type;
-    MPI_Type_delete_attr_function *delete_type;
 };
 
 struct wf_mpi_attribute {
@@ -57,18 +55,14 @@ static wf_status find_keyval(enum wf_mpi_kind kind, int key, struct keyval **key
     return wf_mpi_fail(MPI_ERR_KEYVAL, "keyval was made for %s", kind == WF_MPI_COMM ? "datatypes" : "communicators");
 }
 
-static wf_status create_keyval(struct keyval model, int *key)
+static wf_status create_keyval(enum wf_mpi_kind kind, any_callback *copy, any_callback *delete, int *key, void *extra)
 {
-    struct keyval *keyval = malloc(sizeof *keyval);
     intptr_t made = 0;
-    wf_status status = keyval ? wf_mpi_handle_new(WF_MPI_KEYVAL, keyval, &made) : wf_no_memory();
-    if (status) {
-        free(keyval);
-        return status;
-    }
-    *keyval = model;
-    keyval->references = 1;
-    *key = keyval->handle = (int)made;
+    struct keyval *keyval = wf_mpi_object_new(WF_MPI_KEYVAL, sizeof *keyval, &made);
+    if (!keyval) return WF_ERR_NO_MEMORY;
+    *key = (int)made;
+    *keyval = (struct keyval){
+        .kind = kind, .handle = *key, .references = 1, .copy = copy, .delete = delete, .extra_state = extra};
     return WF_OK;
 }
 
@@ -131,11 +125,12 @@ static void drop(struct wf_mpi_attribute *attribute)
 
 static wf_status call_delete(const struct keyval *keyval, intptr_t object, void *value)
 {
-    if (!keyval->delete_comm && !keyval->delete_type) return WF_OK;
+    if (!keyval->delete) return WF_OK;
+    MPI_Comm_delete_attr_function *on_comm = (MPI_Comm_delete_attr_function *)keyval->delete;
+    MPI_Type_delete_attr_function *on_type = (MPI_Type_delete_attr_function *)keyval->delete;
     wf_baton_give();
-    int code = keyval->delete_comm
-                   ? keyval->delete_comm((MPI_Comm)object, keyval->handle, value, keyval->extra_state)
-                   : keyval->delete_type((MPI_Datatype)object, keyval->handle, value, keyval->extra_state);
+    int code = keyval->kind == WF_MPI_COMM ? on_comm((MPI_Comm)object, keyval->handle, value, keyval->extra_state)
+                                           : on_type((MPI_Datatype)object, keyval->handle, value, keyval->extra_state);
     wf_baton_take();
     return wf_mpi_callback_status(code, "attribute's delete callback");
 }
@@ -143,13 +138,14 @@ static wf_status call_delete(const struct keyval *keyval, intptr_t object, void 
 /* Replaces *value with that of the copy, if there is to be one. */
 static wf_status call_copy(const struct keyval *keyval, intptr_t object, void **value, int *is_copied)
 {
-    *is_copied = keyval->duplicates;
-    if (!keyval->copy_comm && !keyval->copy_type) return WF_OK;
-    void *extra = keyval->extra_state;
+    MPI_Comm_copy_attr_function *on_comm = (MPI_Comm_copy_attr_function *)keyval->copy;
+    MPI_Type_copy_attr_function *on_type = (MPI_Type_copy_attr_function *)keyval->copy;
+    bool is_comm = keyval->kind == WF_MPI_COMM;
+    *is_copied = is_comm ? on_comm == MPI_COMM_DUP_FN : on_type == MPI_TYPE_DUP_FN;
+    if (*is_copied || !keyval->copy) return WF_OK;
     wf_baton_give();
-    int code = keyval->copy_comm
-                   ? keyval->copy_comm((MPI_Comm)object, keyval->handle, extra, *value, value, is_copied)
-                   : keyval->copy_type((MPI_Datatype)object, keyval->handle, extra, *value, value, is_copied);
+    int code = is_comm ? on_comm((MPI_Comm)object, keyval->handle, keyval->extra_state, *value, value, is_copied)
+                       : on_type((MPI_Datatype)object, keyval->handle, keyval->extra_state, *value, value, is_copied);
     wf_baton_take();
     return wf_mpi_callback_status(code, "attribute's copy callback");
 }
@@ -250,10 +246,7 @@ static struct holder comm_holder(const struct wf_comm *comm)
 wf_status wf_mpi_comm_create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *delete, int *key,
                                     void *extra_state)
 {
-    struct keyval model = {.kind = WF_MPI_COMM, .duplicates = copy == MPI_COMM_DUP_FN, .extra_state = extra_state};
-    model.copy_comm = model.duplicates ? NULL : copy;
-    model.delete_comm = delete;
-    return create_keyval(model, key);
+    return create_keyval(WF_MPI_COMM, (any_callback *)copy, (any_callback *)delete, key, extra_state);
 }
 
 wf_status wf_mpi_comm_free_keyval(int *key)
@@ -283,10 +276,7 @@ wf_status wf_mpi_comm_delete_attr(struct wf_comm *comm, int key)
 wf_status wf_mpi_type_create_keyval(MPI_Type_copy_attr_function *copy, MPI_Type_delete_attr_function *delete, int *key,
                                     void *extra_state)
 {
-    struct keyval model = {.kind = WF_MPI_DATATYPE, .duplicates = copy == MPI_TYPE_DUP_FN, .extra_state = extra_state};
-    model.copy_type = model.duplicates ? NULL : copy;
-    model.delete_type = delete;
-    return create_keyval(model, key);
+    return create_keyval(WF_MPI_DATATYPE, (any_callback *)copy, (any_callback *)delete, key, extra_state);
 }
 
 wf_status wf_mpi_type_free_keyval(int *key)

@@ -196,13 +196,9 @@ static wf_status set(struct wf_mpi_errhandler **place, struct wf_mpi_errhandler 
 
 static wf_status create(struct wf_mpi_errhandler model, MPI_Errhandler *handle)
 {
-    struct wf_mpi_errhandler *errhandler = malloc(sizeof *errhandler);
     intptr_t made = 0;
-    wf_status status = errhandler ? wf_mpi_handle_new(WF_MPI_ERRHANDLER, errhandler, &made) : wf_no_memory();
-    if (status) {
-        free(errhandler);
-        return status;
-    }
+    struct wf_mpi_errhandler *errhandler = wf_mpi_object_new(WF_MPI_ERRHANDLER, sizeof *errhandler, &made);
+    if (!errhandler) return WF_ERR_NO_MEMORY;
     *errhandler = model;
     errhandler->handle = (MPI_Errhandler)made;
     return get(errhandler, handle);

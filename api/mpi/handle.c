@@ -68,6 +68,15 @@ wf_status wf_mpi_handle_new(enum wf_mpi_kind kind, void *object, intptr_t *handl
     return WF_OK;
 }
 
+void *wf_mpi_object_new(enum wf_mpi_kind kind, size_t size, intptr_t *handle)
+{
+    void *object = calloc(1, size);
+    wf_status status = object ? wf_mpi_handle_new(kind, object, handle) : wf_no_memory();
+    if (!status) return object;
+    free(object);
+    return NULL;
+}
+
 void wf_mpi_handle_free(enum wf_mpi_kind kind, intptr_t handle)
 {
     struct table *table = &tables[kind];

@@ -67,6 +67,9 @@ static inline void *wf_mpi_handle_find(enum wf_mpi_kind kind, intptr_t handle)
 
 wf_status wf_mpi_handle_new(enum wf_mpi_kind kind, void *object, intptr_t *handle);
 
+/* Allocates a zeroed object along with its handle. NULL, with the cause recorded, for WF_ERR_NO_MEMORY. */
+void *wf_mpi_object_new(enum wf_mpi_kind kind, size_t size, intptr_t *handle);
+
 /* `handle` is live. Its object is the caller's to free. */
 void wf_mpi_handle_free(enum wf_mpi_kind kind, intptr_t handle);
 

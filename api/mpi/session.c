@@ -23,7 +23,7 @@ static wf_status without_baton(wf_status (*engine_call)(enum wf_user))
 
 static void destroy(struct wf_mpi_session *session)
 {
-    if (session->handle != MPI_SESSION_NULL) wf_mpi_handle_free(WF_MPI_SESSION, (intptr_t)session->handle);
+    wf_mpi_handle_free(WF_MPI_SESSION, (intptr_t)session->handle);
     wf_mpi_errhandler_release(session->errhandler);
     free(session);
 }
@@ -36,13 +36,13 @@ wf_status wf_mpi_session_init(struct wf_mpi_info *info, struct wf_mpi_errhandler
     wf_status status = wf_mpi_errhandler_check(errhandler, WF_MPI_SESSION);
     if (status) return status;
 
-    struct wf_mpi_session *session = malloc(sizeof *session);
-    if (!session) return wf_no_memory();
-    *session = (struct wf_mpi_session){.thread_level = level, .errhandler = wf_mpi_errhandler_hold(errhandler)};
-    intptr_t made = (intptr_t)MPI_SESSION_NULL;
-    status = wf_mpi_handle_new(WF_MPI_SESSION, session, &made);
+    intptr_t made = 0;
+    struct wf_mpi_session *session = wf_mpi_object_new(WF_MPI_SESSION, sizeof *session, &made);
+    if (!session) return WF_ERR_NO_MEMORY;
     session->handle = (MPI_Session)made;
-    if (!status) status = without_baton(wf_engine_open);
+    session->thread_level = level;
+    session->errhandler = wf_mpi_errhandler_hold(errhandler);
+    status = without_baton(wf_engine_open);
     if (status) {
         destroy(session);
         return status;
