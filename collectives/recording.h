@@ -9,7 +9,7 @@ struct wf_schedule *wf_recording_new(void);
 /* Turns it into a request, or frees it and fails. */
 wf_status wf_recording_end(struct wf_schedule *s, struct wf_later *later);
 
-/* Checks and frees the latest transfer, having waited for it if need be. */
+/* Checks and frees the latest transfer, which is done. */
 void wf_schedule_finish_transfer(struct wf_schedule *s);
 
 /* Returns the status, with a failure's cause in wf_last_error(), and resets it. */

@@ -79,7 +79,7 @@ wf_status wf_schedule_take_status(struct wf_schedule *s)
 {
     wf_status status = s->status;
     if (WF_LIKELY(!status)) return WF_OK;
-    const char *preface = status == WF_ERR_TRUNCATE ? "the ranks disagree about the size of the data: " : "";
+    const char *preface = status == WF_ERR_TRUNCATE ? "the ranks' counts or datatypes differ: " : "";
     wf_set_last_error("%s%s", preface, s->cause ? s->cause : "out of memory");
     free(s->cause);
     s->cause = NULL;
@@ -106,7 +106,7 @@ void *wf_scratch(struct wf_schedule *s, size_t bytes)
 
 static WF_COLD bool make_room_for_transfers(struct wf_schedule *s)
 {
-    struct wf_transfer *transfers = reallocarray(NULL, s->transfer_room, 4 * sizeof *transfers);
+    struct wf_pending *transfers = reallocarray(NULL, s->transfer_room, 4 * sizeof *transfers);
     if (!transfers) {
         wf_schedule_fail(s, wf_no_memory());
         return false;
@@ -128,24 +128,28 @@ static void keep_transfer(struct wf_schedule *s, wf_status status, struct wf_req
     if (WF_UNLIKELY(status))
         wf_schedule_fail(s, status);
     else if (request)
-        s->transfers[s->transfer_count++] = (struct wf_transfer){request, expected};
+        s->transfers[s->transfer_count++] = (struct wf_pending){request, expected};
 }
 
 void wf_schedule_finish_transfer(struct wf_schedule *s)
 {
-    struct wf_transfer transfer = s->transfers[--s->transfer_count];
-    struct wf_outcome outcome;
-    wf_status status = wf_finish(transfer.request, &outcome);
-    if (WF_UNLIKELY(status))
-        wf_schedule_fail(s, status);
-    else if (WF_UNLIKELY(outcome.bytes != transfer.expected && transfer.expected != SIZE_MAX))
-        wf_schedule_fail(s, wf_fail(WF_ERR_TRUNCATE, "rank %d sent %zu bytes where %zu were due", outcome.source,
-                                    outcome.bytes, transfer.expected));
+    struct wf_pending transfer = s->transfers[--s->transfer_count];
+    const struct wf_outcome *outcome = &transfer.request->outcome;
+    if (WF_UNLIKELY(outcome->status))
+        wf_schedule_fail(s, wf_request_status(transfer.request));
+    else if (WF_UNLIKELY(outcome->bytes != transfer.expected && transfer.expected != SIZE_MAX))
+        wf_schedule_fail(s, wf_fail(WF_ERR_TRUNCATE, "rank %d sent %zu bytes where %zu were due", outcome->source,
+                                    outcome->bytes, transfer.expected));
+    wf_request_free(transfer.request);
 }
 
 void wf_run_wait(struct wf_schedule *s)
 {
-    while (s->transfer_count) wf_schedule_finish_transfer(s);
+    while (s->transfer_count) {
+        struct wf_request *request = s->transfers[s->transfer_count - 1].request;
+        if (!request->done) (void)wf_wait(request);
+        wf_schedule_finish_transfer(s);
+    }
 }
 
 static const struct wf_buffer nothing;

@@ -16,7 +16,7 @@ struct wf_route {
     int tag, rank;
 };
 
-struct wf_transfer {
+struct wf_pending {
     struct wf_request *request;
     size_t expected; /* Bytes, or SIZE_MAX for a send. */
 };
@@ -31,7 +31,7 @@ struct wf_schedule {
     char *cause;            /* Of the first failure. */
     struct wf_hosts *hosts; /* Held, once an algorithm has asked for them. */
 
-    struct wf_transfer *transfers; /* Of this round. */
+    struct wf_pending *transfers; /* Of this round. */
     unsigned transfer_count, transfer_room;
 
     void *scratch_blocks; /* Each begins with a pointer to the next. */
@@ -39,7 +39,7 @@ struct wf_schedule {
     char *spare; /* For arrivals that cannot be folded. */
     size_t spare_bytes;
 
-    struct wf_transfer inline_transfers[WF_INLINE_TRANSFERS];
+    struct wf_pending inline_transfers[WF_INLINE_TRANSFERS];
     _Alignas(max_align_t) char inline_scratch[WF_INLINE_SCRATCH];
 };
 

@@ -220,7 +220,7 @@ static void bad_arguments_are_named(void)
     CHECK_FAILS(MPI_Exscan(a, a, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER, "overlap");
     CHECK_FAILS(MPI_Allgather(a + rank, 1, MPI_INT, a, 1, MPI_INT, WORLD), MPI_ERR_BUFFER, "overlap");
     CHECK_FAILS(MPI_Alltoallv(a, ones, steps, MPI_INT, a, ones, steps, MPI_INT, WORLD), MPI_ERR_BUFFER, "overlap");
-    CHECK_FAILS(MPI_Allreduce(a, b, rank ? 1 : 2, MPI_INT, MPI_SUM, WORLD), MPI_ERR_TRUNCATE, "disagree");
+    CHECK_FAILS(MPI_Allreduce(a, b, rank ? 1 : 2, MPI_INT, MPI_SUM, WORLD), MPI_ERR_TRUNCATE, "differ");
     MPI_Type_free(&loose);
 }
 
