@@ -135,6 +135,21 @@ static void choose_card_key(void)
     }
 }
 
+/* ---- Leaks ---- */
+
+/* PMIx leaks in every process, which must not fail a program under LeakSanitizer. That looks for this name, which the
+ * version exports. What PMIx_Init allocates through libc cannot be traced to PMIx, so it is not watched at all. */
+#if __has_attribute(symver)
+const char *wf_known_leaks(void);
+__attribute__((symver("__lsan_default_suppressions@@WEFT_PRIVATE"))) const char *wf_known_leaks(void)
+{
+    return "leak:libpmix.so\n";
+}
+#endif
+
+__attribute__((weak)) void __lsan_disable(void);
+__attribute__((weak)) void __lsan_enable(void);
+
 /* ---- Joining ---- */
 
 static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t event,
@@ -151,7 +166,9 @@ static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t e
 
 static void *initialize(WF_UNUSED void *argument)
 {
+    if (__lsan_disable) __lsan_disable();
     pmix_status_t result = PMIx_Init(&client.self, NULL, 0);
+    if (__lsan_enable) __lsan_enable();
     if (result != PMIX_SUCCESS) return (void *)(intptr_t)result;
     pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
     result = PMIx_Register_event_handler(&event, 1, NULL, 0, on_launcher_lost, NULL, NULL);
@@ -259,15 +276,6 @@ const char *wf_pmix_version(void)
 {
     return PMIx_Get_version();
 }
-
-/* PMIx leaks a few bytes in every process. LeakSanitizer looks for this name, which the version exports. */
-#if __has_attribute(symver)
-const char *wf_known_leaks(void);
-__attribute__((symver("__lsan_default_suppressions@@WEFT_PRIVATE"))) const char *wf_known_leaks(void)
-{
-    return "leak:libpmix.so\n";
-}
-#endif
 
 /* ---- Cards ---- */
 

@@ -1,21 +1,15 @@
 #include "api/tools/mpiexec/fatal.h"
 
 #include "api/tools/mpiexec/descendants.h"
-#include "providers-glue/status.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-void fatal(const char *format, ...)
+void die(void)
 {
-    char text[WF_ERROR_TEXT_SIZE];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
-    va_end(values);
-    fprintf(stderr, "mpiexec: %s\n", text);
+    fprintf(stderr, "mpiexec: %s\n", wf_last_error());
     descendants_kill();
     _exit(EXIT_FAILURE);
 }

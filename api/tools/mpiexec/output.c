@@ -195,7 +195,7 @@ void output_start(bool tagged)
         fatal("cannot prepare for output: %m");
     fcntl(output.notes, F_SETFL, O_NONBLOCK);
     pthread_t thread;
-    if (wf_thread_start(&thread, "output", relay) != WF_OK) fatal("%s", wf_last_error());
+    if (wf_thread_start(&thread, "output", relay) != WF_OK) die();
     pthread_detach(thread);
 }
 

@@ -157,7 +157,7 @@ int server_start(void)
     tune_libraries();
     mailbox.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (mailbox.bell < 0) fatal("cannot make an eventfd: %m");
-    if (!wf_topology()) fatal("%s", wf_last_error());
+    if (!wf_topology()) die();
 
     /* Without a topology, PMIx would explore every I/O device. */
     pmix_topology_t topology = {(char *)"hwloc", wf_topology()};
