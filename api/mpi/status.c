@@ -1,4 +1,4 @@
-/* The public fields of MPI_Status, for languages that cannot reach them. */
+/* The fields of MPI_Status, for those who cannot reach them. */
 #include "api/mpi/status.h"
 
 #include "api/mpi/call.h"
@@ -36,5 +36,11 @@ wf_status wf_mpi_status_get_error(const MPI_Status *status, int *error)
 wf_status wf_mpi_status_set_error(MPI_Status *status, int error)
 {
     status->MPI_ERROR = error;
+    return WF_OK;
+}
+
+wf_status wf_mpi_status_set_cancelled(MPI_Status *status, int flag)
+{
+    wf_mpi_status_store(status, wf_mpi_status_bytes(status), flag);
     return WF_OK;
 }

@@ -4,11 +4,11 @@ set -euo pipefail
 prefix=$(dirname "$(command -v mpicc)")/..
 library=$prefix/lib/libmpi_abi.so.1
 
-sed -nE 's/^\w+ (MPI_\w+)\(.*/W \1/p; s/^\w+ (PMPI_\w+)\(.*/T \1/p' "$prefix/include/mpi.h" | sort >declared
-nm -D --defined-only "$library" | sed -E '/ A MPI_ABI_1.0$/d; s/^\w+ //; s/@@MPI_ABI_1.0$//' | sort >exported
+sed -nE 's/^\w+ (P?MPI_\w+)\(.*/\1@@MPI_ABI_1.0/p' "$prefix/include/mpi.h" | sort >declared
+nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort >exported
 diff declared exported
-[ "$(grep -c '^W' exported)" = 664 ]
-[ "$(grep -c '^T' exported)" = 664 ]
+[ "$(grep -c '^MPI_' exported)" = 664 ]
+[ "$(grep -c '^PMPI_' exported)" = 664 ]
 
 cat >program.c <<'END'
 #include <mpi.h>

@@ -135,6 +135,15 @@ static void statuses_convert(void)
     MPI_Status_get_tag(&copy, &tag);
     MPI_Status_get_error(&copy, &error);
     CHECK(source == 1 && tag == 2 && error == 3);
+
+    int cancelled, count;
+    MPI_Count large_count;
+    MPI_Status_set_elements_c(&status, MPI_BYTE, INT64_C(1) << 40);
+    MPI_Status_set_cancelled(&status, true);
+    MPI_Test_cancelled(&status, &cancelled);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    MPI_Get_count_c(&status, MPI_BYTE, &large_count);
+    CHECK(cancelled && count == MPI_UNDEFINED && large_count == INT64_C(1) << 40);
 }
 
 static void *ask_whether_main(void *flag)
