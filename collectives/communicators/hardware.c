@@ -1,13 +1,14 @@
 #include "collectives/communicators/hardware.h"
 
 #include "collectives/communicators/derive.h"
+#include "engine/card.h"
 #include "providers-glue/hash.h"
-#include "providers-glue/host.h"
 #include "providers-glue/topology.h"
 
 static wf_status split_by_index(struct wf_comm *parent, int index, int key, struct wf_comm **made)
 {
-    return wf_comm_split(parent, index < 0 ? WF_NO_COLOUR : wf_hash(wf_host_key(), &index, sizeof index), key, made);
+    uint64_t colour = index < 0 ? WF_NO_COLOUR : wf_hash(wf_own_card.neighbourhood, &index, sizeof index);
+    return wf_comm_split(parent, colour, key, made);
 }
 
 wf_status wf_comm_split_by_host(struct wf_comm *parent, int key, struct wf_comm **made)

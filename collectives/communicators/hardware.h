@@ -3,7 +3,7 @@
 
 #include "engine/comm.h"
 
-/* Joins those on one host. */
+/* Joins those that can share memory, whatever their jobs. */
 wf_status wf_comm_split_by_host(struct wf_comm *parent, int key, struct wf_comm **made);
 
 /* Joins those bound within one object of an hwloc type. A process that no such object holds gets NULL. */
