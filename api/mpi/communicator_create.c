@@ -1,6 +1,7 @@
 /* Making communicators from others, and from groups. */
 #include "api/mpi/call.h"
 #include "api/mpi/communicator.h"
+#include "api/mpi/request.h"
 #include "api/mpi/topology.h"
 #include "collectives/communicators/derive.h"
 #include "collectives/communicators/hardware.h"
@@ -34,6 +35,20 @@ wf_status wf_mpi_comm_dup_with_info(struct wf_comm *comm, struct wf_mpi_info *in
 wf_status wf_mpi_comm_dup(struct wf_comm *comm, MPI_Comm *newcomm)
 {
     return wf_mpi_comm_dup_with_info(comm, NULL, newcomm);
+}
+
+/* A dup waits for nobody, so its request is done from the start. */
+wf_status wf_mpi_comm_idup_with_info(struct wf_comm *comm, struct wf_mpi_info *info, MPI_Comm *newcomm,
+                                     MPI_Request *request)
+{
+    wf_status status = wf_mpi_comm_dup_with_info(comm, info, newcomm);
+    if (!status) *request = wf_mpi_request_handle(NULL);
+    return status;
+}
+
+wf_status wf_mpi_comm_idup(struct wf_comm *comm, MPI_Comm *newcomm, MPI_Request *request)
+{
+    return wf_mpi_comm_idup_with_info(comm, NULL, newcomm, request);
 }
 
 /* A rank with a bad argument still takes part in a split, with no colour, or the others would wait for ever. */
