@@ -146,8 +146,7 @@ void wf_schedule_finish_transfer(struct wf_schedule *s)
 void wf_run_wait(struct wf_schedule *s)
 {
     while (s->transfer_count) {
-        struct wf_request *request = s->transfers[s->transfer_count - 1].request;
-        if (!request->done) (void)wf_wait(request);
+        (void)wf_wait(s->transfers[s->transfer_count - 1].request);
         wf_schedule_finish_transfer(s);
     }
 }
