@@ -11,15 +11,15 @@ static wf_status too_much(const struct wf_mpi_side *side, int count)
 
 static wf_status check_equal_blocks(const struct wf_mpi_side *side, int count, struct wf_buffers *buffers)
 {
-    struct wf_buffer first;
-    wf_status status = wf_mpi_check_block(side, &first);
+    struct wf_datatype *type;
+    MPI_Count total;
+    wf_status status = wf_mpi_find_committed(side->datatype, side->names->datatype, &type);
+    if (!status) status = wf_mpi_check_count(side->count, side->names->count);
+    if (!status) status = wf_mpi_check_address(side->buf, side->count, type, side->names->buf);
     if (status) return status;
-    ptrdiff_t total; /* Of elements if there is a layout, otherwise of bytes. */
-    if (__builtin_mul_overflow(first.layout ? (size_t)side->count : first.bytes, count, &total) ||
-        (first.layout && !wf_datatype_fits(first.layout, total)))
+    if (__builtin_mul_overflow(side->count, count, &total) || !wf_datatype_fits(type, total))
         return too_much(side, count);
-    *buffers = first.layout ? wf_buffers_of(side->buf, side->count, first.layout)
-                            : wf_buffers_of_bytes(first.base, first.bytes);
+    *buffers = wf_buffers_of(side->buf, side->count, type);
     return WF_OK;
 }
 
