@@ -63,12 +63,17 @@ static void destroy(struct wf_request *request)
     free_if_unused(transfer);
 }
 
+static size_t offered_bytes(const struct transfer *transfer)
+{
+    return transfer->offer.pieces * transfer->offer.piece_bytes;
+}
+
 /* The transfer may be gone afterwards. */
 static void finish_one(struct transfer *transfer)
 {
     if (--transfer->unfinished > 0) return;
     const struct wf_partitioning *message = &transfer->message;
-    size_t bytes = message->peer < 0 ? 0 : message->whole.bytes;
+    size_t bytes = transfer->failure ? 0 : offered_bytes(transfer);
     transfer->request->outcome = (struct wf_outcome){.source = message->peer, .tag = message->tag, .bytes = bytes};
     wf_request_complete(transfer->request, failure_of(transfer));
 }
@@ -244,9 +249,9 @@ static wf_status accept_offer(struct transfer *transfer)
         return wf_fail(WF_ERR_PEER, "the sender described its partitions wrongly");
     wf_status status = open_line(transfer, transfer->request->comm);
     if (status) return status;
-    if (bytes != whole->bytes)
-        return wf_fail(bytes > whole->bytes ? WF_ERR_TRUNCATE : WF_ERR_COUNT,
-                       "the partitioned send has %zu bytes in all, but its receive has %zu", bytes, whole->bytes);
+    if (bytes > whole->bytes)
+        return wf_fail(WF_ERR_TRUNCATE, "the partitioned send has %zu bytes in all, but its receive has %zu", bytes,
+                       whole->bytes);
     if (!whole->layout || bytes == 0 || offer->piece_bytes % whole->layout->size == 0) return WF_OK;
     transfer->staging = malloc(bytes);
     return transfer->staging ? WF_OK : wf_no_memory();
@@ -283,7 +288,8 @@ static bool has_arrived(const struct transfer *transfer, int partition)
     if (transfer->request->done) return true;
     if (!transfer->line || transfer->failure) return false;
     size_t bytes = transfer->message.whole.bytes / transfer->message.partitions, each = transfer->offer.piece_bytes;
-    for (size_t at = partition * bytes; at < (partition + 1) * bytes; at += each - at % each)
+    size_t end = WF_MIN((partition + 1) * bytes, offered_bytes(transfer));
+    for (size_t at = partition * bytes; at < end; at += each - at % each)
         if (!transfer->pieces[at / each].settled) return false;
     return true;
 }

@@ -1,7 +1,7 @@
 /* Partitioned messages: persistent sends whose parts leave one by one, as the program declares them ready.
  *
  * A send and a receive pair up once, in the order in which they were made with that communicator, peer and tag. They
- * may cut the message differently, but must agree on its size. */
+ * may cut the message differently, and the receive may have room to spare. */
 #pragma once
 
 #include "engine/request.h"

@@ -128,19 +128,23 @@ static void threads_share_a_request(void)
     MPI_Request_free(&shared_request);
 }
 
-static void sizes_must_agree(int sent, int expected_class)
+/* The receive has room for 4 ints. A send that does not fit delivers none. */
+static void sizes_differ(int sent)
 {
-    int data[8] = {world_rank, world_rank, world_rank, world_rank, world_rank, world_rank, world_rank, world_rank};
-    MPI_Request request = init(data, 2, world_rank == 0 ? sent : 2, MPI_INT, 0);
+    int data[8], delivered = sent <= 4 ? sent : 0, count;
+    for (int i = 0; i < 8; i++) data[i] = world_rank;
+    MPI_Request request = init(data, 2, world_rank == 0 ? sent / 2 : 2, MPI_INT, 0);
+    MPI_Status status;
     MPI_Start(&request);
     if (world_rank == 0) MPI_Pready_range(0, 1, request);
-    int code = MPI_Wait(&request, MPI_STATUS_IGNORE);
-    if (world_rank == 0)
-        CHECK_EQUAL(code, MPI_SUCCESS);
-    else
-        CHECK_ERROR(code, expected_class, "its receive has 16");
-    for (int i = 0; i < 8; i++) CHECK_EQUAL(data[i], world_rank);
+    while (world_rank == 1 && delivered && !has_arrived(request, 1)) continue;
+    int code = MPI_Wait(&request, &status);
     MPI_Request_free(&request);
+    if (world_rank == 1 && !delivered)
+        CHECK_ERROR(code, MPI_ERR_TRUNCATE, "its receive has 16");
+    else
+        CHECK(code == MPI_SUCCESS && !MPI_Get_count(&status, MPI_INT, &count) && count == sent);
+    for (int i = 0; i < 8; i++) CHECK_EQUAL(data[i], i < delivered ? 0 : world_rank);
 }
 
 static void nobody_as_peer_and_bad_input(void)
@@ -185,8 +189,8 @@ int main(void)
     partitions_leave_when_ready();
     pairs_form_in_order_and_apart_from_other_messages();
     threads_share_a_request();
-    sizes_must_agree(4, MPI_ERR_TRUNCATE);
-    sizes_must_agree(1, MPI_ERR_COUNT);
+    sizes_differ(8);
+    sizes_differ(2);
     nobody_as_peer_and_bad_input();
     return MPI_Finalize();
 }
