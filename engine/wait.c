@@ -170,7 +170,10 @@ static WF_NOINLINE bool keep_waiting(wf_condition *holds, void *argument, int64_
 bool wf_wait_until(wf_condition *holds, void *argument, int64_t deadline)
 {
     wf_progress_flush();
-    return (holds(argument) && !has_errands()) || keep_waiting(holds, argument, deadline);
+    if (holds(argument) && !has_errands()) return true;
+    if (deadline) return keep_waiting(holds, argument, deadline);
+    wf_progress_poll();
+    return holds(argument);
 }
 
 void wf_progress_poll(void)

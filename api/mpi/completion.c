@@ -86,11 +86,7 @@ static inline wf_status collect(MPI_Request *handle, MPI_Status *status, enum pa
 /* Whether the condition holds, after as much progress as the call may make. */
 static inline bool await(wf_condition *holds, struct set *set, enum patience patience)
 {
-    if (patience == WAIT) return wf_wait_until(holds, set, WF_NEVER);
-    wf_progress_flush();
-    if (holds(set)) return true;
-    wf_progress_poll();
-    return holds(set);
+    return wf_wait_until(holds, set, patience == WAIT ? WF_NEVER : 0);
 }
 
 static bool one_has_ended(void *set)
