@@ -20,8 +20,8 @@ wf_status wf_receive(struct wf_comm *comm, const struct wf_buffer *buffer, int s
                      const struct wf_fold *fold, struct wf_request **request);
 
 /* Looks for a message that a receive would get, and sets *found. With `claimed`, also takes it out of matching, as a
- * request for wf_receive_claimed(). With `blocking`, waits for one. */
-wf_status wf_probe(struct wf_comm *comm, int source, int tag, bool blocking, bool *found, struct wf_outcome *outcome,
+ * request for wf_receive_claimed(). `deadline` is as for wf_wait_until(). */
+wf_status wf_probe(struct wf_comm *comm, int source, int tag, int64_t deadline, bool *found, struct wf_outcome *outcome,
                    struct wf_request **claimed);
 
 bool wf_request_is_claim(const struct wf_request *request);

@@ -222,14 +222,11 @@ static bool probe_is_decided(void *argument)
            (wf_peers_may_fail() && wf_peers_check_source(probe->senders, probe->envelope.source));
 }
 
-wf_status wf_probe(struct wf_comm *comm, int source, int tag, bool blocking, bool *found, struct wf_outcome *outcome,
+wf_status wf_probe(struct wf_comm *comm, int source, int tag, int64_t deadline, bool *found, struct wf_outcome *outcome,
                    struct wf_request **claimed)
 {
     struct probe probe = {comm->remote, {comm->context, source, tag}};
-    if (blocking)
-        wf_wait_until(probe_is_decided, &probe, WF_NEVER);
-    else if (!find_message(&probe.envelope))
-        wf_progress_poll();
+    wf_wait_until(probe_is_decided, &probe, deadline);
     struct wf_message *message = find_message(&probe.envelope);
     *found = message;
     if (!message) return wf_peers_may_fail() ? wf_peers_check_source(comm->remote, source) : WF_OK;

@@ -89,8 +89,10 @@ weft_status weft_probe(weft_group *group, int source, int tag, double timeout, w
 
 typedef struct weft_request weft_request;
 
-weft_status weft_start_send(weft_group *group, int dest, int tag, const void *data, size_t length, weft_request **request);
-weft_status weft_start_receive(weft_group *group, int source, int tag, void *buffer, size_t capacity, weft_request **request);
+weft_status weft_start_send(weft_group *group, int dest, int tag, const void *data, size_t length,
+                            weft_request **request);
+weft_status weft_start_receive(weft_group *group, int source, int tag, void *buffer, size_t capacity,
+                               weft_request **request);
 
 /* Returns the operation's status, and sets *request to NULL; or WEFT_ERR_TIMEOUT, and leaves it running. A request that
  * is NULL counts as finished. */
@@ -99,7 +101,8 @@ weft_status weft_wait(weft_request **request, double timeout, weft_message *mess
 /* The same without waiting. An unfinished request is no error: it gives WEFT_OK, and false in *finished. */
 weft_status weft_test(weft_request **request, bool *finished, weft_message *message);
 
-/* Waits for one of those that are not NULL, as weft_wait() does, and tells which. If all are NULL, *index is `count`. */
+/* Waits for one of those that are not NULL, as weft_wait() does, and tells which. If all are NULL, *index is `count`.
+ */
 weft_status weft_wait_any(weft_request **requests, size_t count, double timeout, size_t *index, weft_message *message);
 
 /* Stops at the first that fails, and leaves those after it as they are. `messages` is NULL or has `count` entries. */
@@ -147,17 +150,19 @@ weft_status weft_barrier(weft_group *group, weft_request **request);
 weft_status weft_broadcast(weft_group *group, int root, void *buffer, size_t length, weft_request **request);
 
 /* `all` holds a block of `length` bytes for each rank. With a root, it matters only there. */
-weft_status weft_gather(weft_group *group, int root, const void *mine, void *all, size_t length, weft_request **request);
-weft_status weft_scatter(weft_group *group, int root, const void *all, void *mine, size_t length, weft_request **request);
+weft_status weft_gather(weft_group *group, int root, const void *mine, void *all, size_t length,
+                        weft_request **request);
+weft_status weft_scatter(weft_group *group, int root, const void *all, void *mine, size_t length,
+                         weft_request **request);
 weft_status weft_allgather(weft_group *group, const void *mine, void *all, size_t length, weft_request **request);
 weft_status weft_alltoall(weft_group *group, const void *out, void *in, size_t length, weft_request **request);
 
 /* Combine `count` values element by element. `result` may be `values`, except on a bridge. weft_allreduce() gives the
  * same bits on every rank and in every run. */
-weft_status weft_reduce(weft_group *group, int root, const void *values, void *result, size_t count, weft_type type, weft_op op,
-                        weft_request **request);
-weft_status weft_allreduce(weft_group *group, const void *values, void *result, size_t count, weft_type type, weft_op op,
-                           weft_request **request);
+weft_status weft_reduce(weft_group *group, int root, const void *values, void *result, size_t count, weft_type type,
+                        weft_op op, weft_request **request);
+weft_status weft_allreduce(weft_group *group, const void *values, void *result, size_t count, weft_type type,
+                           weft_op op, weft_request **request);
 
 /* ---- New groups ----
  *

@@ -11,7 +11,7 @@ static wf_status probe(int source, int tag, struct wf_comm *comm, int *flag, MPI
     bool found = true;
     wf_status result = wf_mpi_check_source(comm, source, tag, "tag", &side);
     if (!result && side.rank != WF_MPI_NO_SOURCE)
-        result = wf_probe(comm, side.rank, side.tag, !flag, &found, &outcome, message ? &claim : NULL);
+        result = wf_probe(comm, side.rank, side.tag, flag ? 0 : WF_NEVER, &found, &outcome, message ? &claim : NULL);
     if (result) return result;
     if (flag) *flag = found;
     if (found) wf_mpi_status_of(status, &outcome);

@@ -58,7 +58,8 @@ static void check_blocks(struct call *call, const void *all, size_t length, cons
 /* NULL if `mine` is this rank's own block of `all`. */
 static const struct wf_buffer *unless_in_place(const struct call *call, const struct wf_buffer *mine, const void *all)
 {
-    bool in_place = !wf_comm_is_inter(call->comm) && (uintptr_t)mine->base == (uintptr_t)all + (size_t)call->comm->rank * mine->bytes;
+    bool in_place = !wf_comm_is_inter(call->comm) &&
+                    (uintptr_t)mine->base == (uintptr_t)all + (size_t)call->comm->rank * mine->bytes;
     return in_place ? NULL : mine;
 }
 
@@ -73,11 +74,12 @@ weft_status weft_broadcast(weft_group *group, int root, void *buffer, size_t len
     struct call call = enter_rooted(group, root, request);
     struct wf_buffer data = wf_bytes(buffer, length);
     if (call.is_root || call.is_other) check(&call, buffer, 1, length, "buffer");
-    return wf_native_leave(call.status ? call.status : conclude(&call, wf_bcast(call.comm, &data, call.root, later(&call))));
+    return wf_native_leave(call.status ? call.status
+                                       : conclude(&call, wf_bcast(call.comm, &data, call.root, later(&call))));
 }
 
-static wf_status gather_or_scatter(__typeof__(wf_gather) *collective, weft_group *group, int root, const void *mine, const void *all,
-                                   size_t length, weft_request **request)
+static wf_status gather_or_scatter(__typeof__(wf_gather) *collective, weft_group *group, int root, const void *mine,
+                                   const void *all, size_t length, weft_request **request)
 {
     struct call call = enter_rooted(group, root, request);
     struct wf_buffer block = wf_bytes(mine, length);
@@ -85,7 +87,8 @@ static wf_status gather_or_scatter(__typeof__(wf_gather) *collective, weft_group
     if (call.is_other) check(&call, mine, 1, length, "mine");
     if (call.is_root) check_blocks(&call, all, length, "all");
     if (call.status) return call.status;
-    return conclude(&call, collective(call.comm, call.is_root ? unless_in_place(&call, &block, all) : &block, &blocks, call.root, later(&call)));
+    return conclude(&call, collective(call.comm, call.is_root ? unless_in_place(&call, &block, all) : &block, &blocks,
+                                      call.root, later(&call)));
 }
 
 weft_status weft_gather(weft_group *group, int root, const void *mine, void *all, size_t length, weft_request **request)
@@ -93,7 +96,8 @@ weft_status weft_gather(weft_group *group, int root, const void *mine, void *all
     return wf_native_leave(gather_or_scatter(wf_gather, group, root, mine, all, length, request));
 }
 
-weft_status weft_scatter(weft_group *group, int root, const void *all, void *mine, size_t length, weft_request **request)
+weft_status weft_scatter(weft_group *group, int root, const void *all, void *mine, size_t length,
+                         weft_request **request)
 {
     return wf_native_leave(gather_or_scatter(wf_scatter, group, root, mine, all, length, request));
 }
@@ -106,7 +110,8 @@ weft_status weft_allgather(weft_group *group, const void *mine, void *all, size_
     check(&call, mine, 1, length, "mine");
     check_blocks(&call, all, length, "all");
     if (call.status) return wf_native_leave(call.status);
-    return wf_native_leave(conclude(&call, wf_allgather(call.comm, unless_in_place(&call, &block, all), &blocks, later(&call))));
+    return wf_native_leave(
+        conclude(&call, wf_allgather(call.comm, unless_in_place(&call, &block, all), &blocks, later(&call))));
 }
 
 static void refuse_in_place_on_bridge(struct call *call, const void *from, const void *to, size_t count)
@@ -123,24 +128,30 @@ weft_status weft_alltoall(weft_group *group, const void *out, void *in, size_t l
     check_blocks(&call, in, length, "in");
     refuse_in_place_on_bridge(&call, out, in, length);
     if (call.status) return wf_native_leave(call.status);
-    return wf_native_leave(conclude(&call, wf_alltoall(call.comm, out == in && length ? NULL : &send, &receive, later(&call))));
+    return wf_native_leave(
+        conclude(&call, wf_alltoall(call.comm, out == in && length ? NULL : &send, &receive, later(&call))));
 }
 
 static void resolve(struct call *call, weft_type type, weft_op op, struct wf_reduction *reduction)
 {
-    static const enum wf_predefined types[] = {[WEFT_INT32] = WF_TYPE_INT32_T, [WEFT_UINT32] = WF_TYPE_UINT32_T, [WEFT_INT64] = WF_TYPE_INT64_T,
-                                               [WEFT_UINT64] = WF_TYPE_UINT64_T, [WEFT_FLOAT] = WF_TYPE_FLOAT, [WEFT_DOUBLE] = WF_TYPE_DOUBLE};
-    static const enum wf_op_kind ops[] = {[WEFT_SUM] = WF_OP_SUM, [WEFT_PRODUCT] = WF_OP_PROD, [WEFT_MIN] = WF_OP_MIN, [WEFT_MAX] = WF_OP_MAX,
-                                          [WEFT_BIT_AND] = WF_OP_BAND, [WEFT_BIT_OR] = WF_OP_BOR, [WEFT_BIT_XOR] = WF_OP_BXOR};
+    static const enum wf_predefined types[] = {
+        [WEFT_INT32] = WF_TYPE_INT32_T,   [WEFT_UINT32] = WF_TYPE_UINT32_T, [WEFT_INT64] = WF_TYPE_INT64_T,
+        [WEFT_UINT64] = WF_TYPE_UINT64_T, [WEFT_FLOAT] = WF_TYPE_FLOAT,     [WEFT_DOUBLE] = WF_TYPE_DOUBLE};
+    static const enum wf_op_kind ops[] = {
+        [WEFT_SUM] = WF_OP_SUM,      [WEFT_PRODUCT] = WF_OP_PROD, [WEFT_MIN] = WF_OP_MIN,     [WEFT_MAX] = WF_OP_MAX,
+        [WEFT_BIT_AND] = WF_OP_BAND, [WEFT_BIT_OR] = WF_OP_BOR,   [WEFT_BIT_XOR] = WF_OP_BXOR};
     reduction->element = 0;
     if (call->status) return;
-    if ((size_t)type >= WF_LENGTH(types)) call->status = wf_fail(WF_ERR_ARG, "type is %d, which is no weft_type", type);
-    else if ((size_t)op >= WF_LENGTH(ops)) call->status = wf_fail(WF_ERR_ARG, "op is %d, which is no weft_op", op);
-    else call->status = wf_reduction_resolve(&wf_predefined_ops[ops[op]], &wf_predefined_types[types[type]], reduction);
+    if ((size_t)type >= WF_LENGTH(types))
+        call->status = wf_fail(WF_ERR_ARG, "type is %d, which is no weft_type", type);
+    else if ((size_t)op >= WF_LENGTH(ops))
+        call->status = wf_fail(WF_ERR_ARG, "op is %d, which is no weft_op", op);
+    else
+        call->status = wf_reduction_resolve(&wf_predefined_ops[ops[op]], &wf_predefined_types[types[type]], reduction);
 }
 
-weft_status weft_reduce(weft_group *group, int root, const void *values, void *result, size_t count, weft_type type, weft_op op,
-                        weft_request **request)
+weft_status weft_reduce(weft_group *group, int root, const void *values, void *result, size_t count, weft_type type,
+                        weft_op op, weft_request **request)
 {
     struct call call = enter_rooted(group, root, request);
     struct wf_reduction reduction;
@@ -148,11 +159,12 @@ weft_status weft_reduce(weft_group *group, int root, const void *values, void *r
     if (call.is_other) check(&call, values, count, reduction.element, "values");
     if (call.is_root) check(&call, result, count, reduction.element, "result");
     if (call.status) return wf_native_leave(call.status);
-    return wf_native_leave(conclude(&call, wf_reduce(call.comm, values, result, count, &reduction, call.root, later(&call))));
+    return wf_native_leave(
+        conclude(&call, wf_reduce(call.comm, values, result, count, &reduction, call.root, later(&call))));
 }
 
-weft_status weft_allreduce(weft_group *group, const void *values, void *result, size_t count, weft_type type, weft_op op,
-                           weft_request **request)
+weft_status weft_allreduce(weft_group *group, const void *values, void *result, size_t count, weft_type type,
+                           weft_op op, weft_request **request)
 {
     struct call call = enter(group, request);
     struct wf_reduction reduction;

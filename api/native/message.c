@@ -6,7 +6,8 @@
 
 _Static_assert(WEFT_ANY == WF_ANY_SOURCE && WEFT_ANY == WF_ANY_TAG, "wildcards are passed down as they are");
 
-static inline wf_status start_send(weft_group *group, int dest, int tag, const void *data, size_t length, unsigned flags, struct wf_request **request)
+static inline wf_status start_send(weft_group *group, int dest, int tag, const void *data, size_t length,
+                                   unsigned flags, struct wf_request **request)
 {
     struct wf_comm *comm;
     struct wf_buffer buffer = wf_bytes(data, length);
@@ -24,7 +25,8 @@ static inline wf_status enter_to_match(weft_group *group, int source, int tag, s
     return status || tag == WEFT_ANY ? status : wf_native_check_tag(tag);
 }
 
-static inline wf_status start_receive(weft_group *group, int source, int tag, void *memory, size_t capacity, unsigned flags, struct wf_request **request)
+static inline wf_status start_receive(weft_group *group, int source, int tag, void *memory, size_t capacity,
+                                      unsigned flags, struct wf_request **request)
 {
     struct wf_comm *comm;
     struct wf_buffer buffer = wf_bytes(memory, capacity);
@@ -49,7 +51,8 @@ weft_status weft_receive(weft_group *group, int source, int tag, void *buffer, s
     return wf_native_leave(wf_native_collect(receive, message));
 }
 
-weft_status weft_start_send(weft_group *group, int dest, int tag, const void *data, size_t length, weft_request **request)
+weft_status weft_start_send(weft_group *group, int dest, int tag, const void *data, size_t length,
+                            weft_request **request)
 {
     struct wf_request *send;
     if (WF_UNLIKELY(!request)) return wf_native_failure(wf_native_check_pointer(request, "request"), __func__);
@@ -58,7 +61,8 @@ weft_status weft_start_send(weft_group *group, int dest, int tag, const void *da
     return wf_native_leave(status);
 }
 
-weft_status weft_start_receive(weft_group *group, int source, int tag, void *buffer, size_t capacity, weft_request **request)
+weft_status weft_start_receive(weft_group *group, int source, int tag, void *buffer, size_t capacity,
+                               weft_request **request)
 {
     struct wf_request *receive;
     if (WF_UNLIKELY(!request)) return wf_native_failure(wf_native_check_pointer(request, "request"), __func__);

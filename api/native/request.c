@@ -16,7 +16,9 @@ static const weft_message no_message = {WEFT_ANY, WEFT_ANY, 0};
 
 static weft_request *handle_of(const struct wf_request *request)
 {
-    return (weft_request *)(uintptr_t)(MARK | (request ? (uint64_t)request->generation << INDEX_BITS | (request->index + 1) : 0));
+    return (
+        weft_request *)(uintptr_t)(MARK |
+                                   (request ? (uint64_t)request->generation << INDEX_BITS | (request->index + 1) : 0));
 }
 
 weft_request *wf_native_export_request(struct wf_request *request)
@@ -38,9 +40,12 @@ static inline wf_status find(const weft_request *handle, struct wf_request **req
 
 wf_status wf_native_collect(struct wf_request *request, weft_message *message)
 {
-    if (message) *message = request ? (weft_message){request->outcome.source, request->outcome.tag, request->outcome.bytes} : no_message;
+    if (message)
+        *message = request ? (weft_message){request->outcome.source, request->outcome.tag, request->outcome.bytes}
+                           : no_message;
     if (!request) return WF_OK;
-    wf_status status = request->outcome.cancelled ? wf_fail(WF_NATIVE_CANCELLED, "the request was cancelled") : wf_request_status(request);
+    wf_status status = request->outcome.cancelled ? wf_fail(WF_NATIVE_CANCELLED, "the request was cancelled")
+                                                  : wf_request_status(request);
     wf_request_free(request);
     return status;
 }
@@ -66,7 +71,8 @@ static bool any_has_ended(void *argument)
     return !any_running;
 }
 
-static inline wf_status wait_for_any(weft_request **handles, size_t count, int64_t deadline, size_t *index, weft_message *message)
+static inline wf_status wait_for_any(weft_request **handles, size_t count, int64_t deadline, size_t *index,
+                                     weft_message *message)
 {
     struct set set = {handles, count, 0};
     struct wf_request *request = NULL;

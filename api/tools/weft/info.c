@@ -1,0 +1,85 @@
+/* weft info */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/tools/weft/commands.h"
+#include "engine/frame.h"
+#include "engine/settings.h"
+#include "providers-glue/fabric.h"
+#include "providers-glue/interface.h"
+#include "providers-glue/launcher.h"
+#include "providers-glue/libfabric.h"
+#include "providers-glue/memory.h"
+#include "providers-glue/topology.h"
+
+static void print_versions(void)
+{
+    const struct wf_libfabric *library;
+    printf("Versions\n  %-11s%s (MPI 5.0 standard ABI, wire protocol %d)\n", "Weft", PACKAGE_VERSION, WF_WIRE_VERSION);
+    if (wf_libfabric_load(&library))
+        printf("  %-11s%s\n", "libfabric", wf_last_error());
+    else
+        printf("  %-11s%u.%u\n", "libfabric", FI_MAJOR(library->version()), FI_MINOR(library->version()));
+    printf("  %-11s%s\n  %-11s%s\n  %-11s%s\n", "PMIx", wf_pmix_version(), "hwloc", wf_hwloc_version(), "allocator",
+           wf_memory_allocator());
+}
+
+static const char *use_of(enum wf_provider_id id)
+{
+    struct wf_provider_plan plan = wf_provider_plan((enum wf_provider_id)wf_settings.provider);
+    if (id != plan.local && id != plan.stock) return "not chosen";
+    return !plan.stock_on_demand ? "used for everything"
+           : id == plan.local    ? "used within a host"
+                                 : "used between hosts";
+}
+
+/* Each is really opened, so what is shown as working does. False if a setting is to blame for a failure. */
+static bool print_provider(enum wf_provider_id id)
+{
+    struct wf_fabric fabric;
+    struct wf_interface interface;
+    char address[WF_ADDRESS_TEXT_SIZE];
+    wf_status status = wf_fabric_open(id, wf_settings.interface, &fabric);
+    printf("  %-11s%s; ", wf_provider_names[id], use_of(id));
+    if (status) {
+        printf("does not work: %s\n", wf_last_error());
+        return status != WF_ERR_SETTING;
+    }
+    if (id == WF_PROVIDER_RING)
+        printf("Weft's own, over shared memory");
+    else
+        printf("libfabric's '%s'", fabric.provider->fabric_name);
+    if (!fabric.provider->one_host && !wf_interface_choose(wf_settings.interface, &interface))
+        printf(" on %s (%s)", interface.name, wf_address_text(&interface.address, address));
+    putchar('\n');
+    wf_fabric_close(&fabric);
+    return true;
+}
+
+static void print_topology(void)
+{
+    char text[2048], *rest;
+    if (wf_topology_describe(text, sizeof text)) snprintf(text, sizeof text, "%s", wf_last_error());
+    puts("\nTopology");
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) printf("  %s\n", line);
+}
+
+int command_info(int count, char **words)
+{
+    if (count) {
+        fprintf(stderr, "weft info: unexpected argument '%s'\n", words[0]);
+        return EXIT_USAGE;
+    }
+    if (wf_settings_load(true)) {
+        wf_warn("%s", wf_last_error());
+        return EXIT_FAILURE;
+    }
+    print_versions();
+    puts("\nProviders");
+    bool settings_work = true;
+    for (int id = WF_PROVIDER_AUTO + 1; wf_provider_names[id]; id++) settings_work &= print_provider(id);
+    print_topology();
+    puts("\nSettings");
+    wf_settings_print(stdout);
+    return settings_work ? EXIT_SUCCESS : EXIT_FAILURE;
+}
