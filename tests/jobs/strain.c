@@ -60,7 +60,7 @@ static void truncate_one(int size, bool receive_first)
         CHECK_EQUAL(MPI_Send(buffer, size, MPI_BYTE, 1, 1, WORLD), MPI_SUCCESS);
         return;
     }
-    expect(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS, "request 1");
+    CHECK_EQUAL(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS);
     CHECK_EQUAL(statuses[0].MPI_ERROR, MPI_SUCCESS);
     expect(statuses[1].MPI_ERROR, MPI_ERR_TRUNCATE, "the buffer holds");
     CHECK(has_pattern(buffer, room, 0));
