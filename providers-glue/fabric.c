@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "providers-glue/interface.h"
 #include "providers-glue/libfabric.h"
@@ -77,6 +78,15 @@ static int find_epoll(struct wf_fabric *fabric)
     return -FI_ENODATA;
 }
 
+/* Its own name would be PID:UID:0, and it refuses to start if a process that was killed has left a file of that name.
+ */
+static int name_shm_file(struct wf_fabric *fabric)
+{
+    char name[WF_FABRIC_ADDRESS_BYTES];
+    int length = snprintf(name, sizeof name, "%d:%u:%08x", getpid(), getuid(), arc4random());
+    return fi_setname(&fabric->ep->fid, name, (size_t)length + 1);
+}
+
 static wf_status open_objects(struct wf_fabric *fabric, struct fi_info *info)
 {
     static const enum fi_wait_obj waits[] = {
@@ -96,6 +106,8 @@ static wf_status open_objects(struct wf_fabric *fabric, struct fi_info *info)
     if ((error = fi_ep_bind(fabric->ep, &fabric->av->fid, 0)) ||
         (error = fi_ep_bind(fabric->ep, &fabric->cq->fid, FI_TRANSMIT | FI_RECV)))
         return failed(fabric, "fi_ep_bind", error);
+    if (fabric->provider->id == WF_PROVIDER_SHM && (error = name_shm_file(fabric)))
+        return failed(fabric, "fi_setname", error);
     if ((error = fi_enable(fabric->ep))) return failed(fabric, "fi_enable", error);
     if ((error = fi_getname(&fabric->ep->fid, fabric->address, &size))) return failed(fabric, "fi_getname", error);
     if (sleep == WF_SLEEP_TRYWAIT) error = fi_control(&fabric->cq->fid, FI_GETWAIT, &fabric->wait_fd);
