@@ -36,7 +36,7 @@ wf_status wf_group_include_ranges(const struct wf_group *group, int count, const
     struct wf_group_builder builder = {0};
     for (int i = 0; i < count && !builder.status; i++) {
         builder.status = add_range(&builder, group, ranges[i]);
-        if (!builder.status && builder.group->size > group->size) break; /* Some rank is named twice already. */
+        if (builder.group && builder.group->size > group->size) break; /* Some rank is named twice already. */
     }
     return wf_group_build_checked(&builder, result);
 }

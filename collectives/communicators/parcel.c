@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "collectives/collectives.h"
+#include "engine/context.h"
 #include "engine/message.h"
 #include "engine/progress.h"
 
@@ -93,27 +93,43 @@ static wf_status receive_parcel(const struct wf_channel *channel, struct wf_parc
     return received || bytes == rest_of(parcel).bytes ? received : cut_short();
 }
 
+struct sending {
+    struct wf_request *requests[2];
+    wf_status status;
+};
+
 static wf_status send(const struct wf_channel *channel, struct wf_buffer buffer, struct wf_request **request)
 {
     return wf_send(channel->comm, &buffer, channel->to, channel->tag, WF_ATTENDED, request);
+}
+
+static void start_sending(const struct wf_channel *channel, const struct head *head, const struct wf_parcel *parcel,
+                          struct sending *sending)
+{
+    *sending = (struct sending){0};
+    sending->status = send(channel, wf_bytes(head, used_size(head)), &sending->requests[0]);
+    if (!sending->status && has_rest(head)) sending->status = send(channel, rest_of(parcel), &sending->requests[1]);
+}
+
+static wf_status finish_sending(struct sending *sending)
+{
+    for (size_t i = 0; i < WF_LENGTH(sending->requests); i++) {
+        wf_status status = wf_finish(sending->requests[i], NULL);
+        if (status) sending->status = status;
+    }
+    return sending->status;
 }
 
 wf_status wf_parcel_swap(const struct wf_channel *channel, wf_status status, const struct wf_parcel *out,
                          struct wf_parcel *in)
 {
     struct head head;
-    struct wf_request *sends[2] = {NULL, NULL};
+    struct sending sending;
     write_head(&head, status, out);
-    wf_status sent = send(channel, wf_bytes(&head, used_size(&head)), &sends[0]);
-    if (!sent && has_rest(&head)) sent = send(channel, rest_of(out), &sends[1]);
-
+    start_sending(channel, &head, out, &sending);
     *in = (struct wf_parcel){0};
-    wf_status received = receive_parcel(channel, in);
-    for (size_t i = 0; i < WF_LENGTH(sends); i++) {
-        wf_status finished = wf_finish(sends[i], NULL);
-        if (finished) sent = finished;
-    }
-    status = status ? failure_in(&head) : received ? received : sent;
+    wf_status received = receive_parcel(channel, in), sent = finish_sending(&sending);
+    status = status ? failure_in(&head) : sent ? sent : received;
     if (status) {
         free(in->bytes);
         *in = (struct wf_parcel){0};
@@ -121,18 +137,32 @@ wf_status wf_parcel_swap(const struct wf_channel *channel, wf_status status, con
     return status;
 }
 
+/* A binomial tree of its own, since wf_bcast() needs every member to know the size, even one that has failed. */
+static wf_status relay(struct wf_comm *comm, int root, wf_status status, struct wf_parcel *parcel)
+{
+    int size = comm->local->size, place = (comm->rank - root + size) % size, span = 1;
+    while (span < size && !(place & span)) span *= 2;
+    struct wf_channel channel = {.comm = comm, .from = (comm->rank - span + size) % size};
+    if (place > 0) status = receive_parcel(&channel, parcel);
+
+    struct head head;
+    write_head(&head, status, parcel);
+    while ((span /= 2) > 0) {
+        if (place + span >= size) continue;
+        struct sending sending;
+        channel.to = (comm->rank + span) % size;
+        start_sending(&channel, &head, parcel, &sending);
+        if (finish_sending(&sending)) status = sending.status;
+    }
+    return head.status ? failure_in(&head) : status;
+}
+
 wf_status wf_parcel_bcast(struct wf_comm *comm, int root, wf_status status, struct wf_parcel *parcel)
 {
     if (comm->local->size == 1) return status;
-    struct head head = {0};
-    if (comm->rank == root) write_head(&head, status, parcel);
-    struct wf_buffer buffer = wf_bytes(&head, sizeof head);
-    wf_status spread = wf_bcast(comm, &buffer, root, NULL);
-    if (status) return failure_in(&head);
-    if (!spread && comm->rank != root) status = open_parcel(&head, parcel);
-    if (!has_rest(&head)) return spread ? spread : status;
-
-    buffer = rest_of(parcel);
-    wf_status rest_spread = wf_bcast(comm, &buffer, root, NULL);
-    return status ? wf_no_memory() : spread ? spread : rest_spread;
+    struct wf_comm *shadow;
+    if (wf_comm_make_shadow(comm, "parcels", &shadow)) return WF_ERR_NO_MEMORY;
+    status = relay(shadow, root, status, parcel);
+    wf_comm_release(shadow);
+    return status;
 }

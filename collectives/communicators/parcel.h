@@ -21,6 +21,6 @@ struct wf_channel {
 wf_status wf_parcel_swap(const struct wf_channel *channel, wf_status status, const struct wf_parcel *out,
                          struct wf_parcel *in);
 
-/* Collective: gives all members the root's parcel or failure. The others pass WF_OK and an empty parcel. Everybody
- * frees the parcel afterwards, whatever the result. */
+/* Collective over an intracommunicator: gives all members the root's parcel or failure. The others pass WF_OK and an
+ * empty parcel. Everybody frees the parcel afterwards, whatever the result. */
 wf_status wf_parcel_bcast(struct wf_comm *comm, int root, wf_status status, struct wf_parcel *parcel);
