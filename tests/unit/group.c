@@ -3,8 +3,10 @@
 #include <limits.h>
 
 #include "engine/engine.h"
+#include "engine/frame.h"
 #include "engine/group_algebra.h"
 #include "engine/group_wire.h"
+#include "engine/peer.h"
 #include "tests/jobs/check.h"
 
 enum { OUR_JOB = 7, JOB_SIZE = 40, LARGE = 100000 };
@@ -20,6 +22,8 @@ static void start(void)
 {
     wf_this_process = (struct wf_process){OUR_JOB, 3};
     wf_engine.job.size = LARGE;
+    for (int rank = 0; rank < JOB_SIZE; rank++)
+        wf_peer_meet(&(struct wf_card){.wire_version = WF_WIRE_VERSION, .job = OUR_JOB + 1, .rank = rank, .pid = 1});
 }
 
 TestSuite(group, .init = start);
@@ -189,4 +193,19 @@ Test(group, the_wire_form_returns_whole_and_damage_is_refused)
         free(bytes);
         wf_group_release(group);
     }
+}
+
+Test(group, members_of_another_job_travel_only_with_their_cards)
+{
+    struct wf_group *group = wf_group_of_range(OUR_JOB + 1, 2, 30), *decoded;
+    for (int with_cards = 0; with_cards < 2; with_cards++) {
+        void *bytes;
+        size_t size;
+        cr_assert_eq(wf_group_encode(group, with_cards, 0, &bytes, &size), WF_OK);
+        cr_assert_eq(wf_group_decode(bytes, size, &decoded), with_cards ? WF_OK : WF_ERR_GROUP);
+        free(bytes);
+    }
+    cr_assert(wf_group_equals(group, decoded));
+    wf_group_release(decoded);
+    wf_group_release(group);
 }
