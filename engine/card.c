@@ -24,3 +24,11 @@ wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card)
         if (*letter < ' ' || *letter > '~') *letter = '?';
     return WF_OK;
 }
+
+enum wf_provider_id wf_reach_provider(struct wf_reach a, struct wf_reach b)
+{
+    bool neighbours = a.neighbourhood && a.neighbourhood == b.neighbourhood;
+    if (neighbours && a.local && a.local == b.local) return a.local;
+    const struct wf_provider *stock = a.stock == b.stock ? wf_provider_find(a.stock, 0) : NULL;
+    return stock && (neighbours || !stock->one_host) ? stock->id : 0;
+}

@@ -22,3 +22,17 @@ extern struct wf_card wf_own_card;
 
 /* Checks bytes from outside. Fails with WF_ERR_PEER. */
 wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card);
+
+/* The fields of their cards on which some processes all agree. The others are 0. */
+struct wf_reach {
+    uint64_t neighbourhood;
+    uint32_t local, stock;
+};
+
+static inline struct wf_reach wf_reach_of_card(const struct wf_card *card)
+{
+    return (struct wf_reach){card->neighbourhood, card->local, card->stock};
+}
+
+/* The provider on which all of one set reach all of the other, or 0 if there is none. */
+enum wf_provider_id wf_reach_provider(struct wf_reach a, struct wf_reach b);

@@ -21,7 +21,7 @@ static wf_status copy_cards(struct wf_group *group, struct wf_card *cards)
     }
     for (int rank = 0; rank < group->size; rank++) {
         struct wf_peer *peer = group->peers[rank];
-        if (peer != wf_peers.self) wf_wait_until(card_is_settled, peer, WF_NEVER);
+        if (peer != wf_peers.self && !peer->has_card) wf_wait_until(card_is_settled, peer, WF_NEVER);
         if (peer != wf_peers.self && !peer->has_card) return wf_peer_failure(peer);
         cards[rank] = peer == wf_peers.self ? wf_own_card : peer->card;
     }
@@ -51,4 +51,17 @@ wf_status wf_cards_import(const void *bytes, size_t size)
         if (!wf_peer_meet(&card)) return WF_ERR_NO_MEMORY;
     }
     return WF_OK;
+}
+
+struct wf_reach wf_reach_of_group(const struct wf_group *group)
+{
+    struct wf_reach all = wf_reach_of_card(&wf_own_card);
+    for (int rank = 0; rank < group->size; rank++) {
+        if (rank == group->rank) continue;
+        const struct wf_card *card = &group->peers[rank]->card;
+        if (card->neighbourhood != all.neighbourhood) all.neighbourhood = 0;
+        if (card->local != all.local) all.local = 0;
+        if (card->stock != all.stock) all.stock = 0;
+    }
+    return all;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/alarm.h"
 #include "engine/baton.h"
 #include "engine/link.h"
 #include "engine/progress_thread.h"
@@ -19,8 +20,27 @@ struct wf_engine wf_engine;
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
 static int users;
 static bool running, exiting;
+static struct wf_closer *closers;
 
 /* ---- Stopping ---- */
+
+void wf_engine_at_stop(struct wf_closer *closer)
+{
+    if (closer->added) return;
+    closer->added = true;
+    closer->next = closers;
+    closers = closer;
+}
+
+static void run_closers(void)
+{
+    while (closers) {
+        struct wf_closer *closer = closers;
+        closers = closer->next;
+        closer->added = false;
+        closer->run();
+    }
+}
 
 static void abandon(struct wf_peer *peer, void *unused WF_UNUSED)
 {
@@ -37,12 +57,14 @@ static void dismantle(void)
     wf_group_release(wf_engine.self);
     wf_engine.world = wf_engine.self = NULL;
     wf_peers_stop();
+    wf_alarms_stop();
     wf_progress_stop();
 }
 
 static void stop(void)
 {
     wf_baton_take();
+    run_closers();
     wf_links_close();
     dismantle();
     wf_baton_give();
@@ -125,6 +147,7 @@ static wf_status assemble(void)
     memcpy(wf_own_card.host, host, sizeof wf_own_card.host - 1);
     wf_receives_start();
     wf_status status = wf_progress_start();
+    if (!status) status = wf_alarms_start();
     if (!status) status = wf_peers_start();
     if (!status) status = wf_endpoints_open(job->local_size < job->size);
     if (status) return status;

@@ -19,3 +19,14 @@ extern struct wf_engine wf_engine;
 /* Counted: the first open starts the engine. A close first delivers all that has been sent. */
 wf_status wf_engine_open(enum wf_user user);
 wf_status wf_engine_close(enum wf_user user);
+
+/* Ends something that would otherwise outlast the engine. `run` is called once, with the baton, while messages can
+ * still be sent. */
+struct wf_closer {
+    void (*run)(void);
+    struct wf_closer *next;
+    bool added;
+};
+
+/* With the baton. `closer` is static, and adding it again does nothing until it has run. */
+void wf_engine_at_stop(struct wf_closer *closer);

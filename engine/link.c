@@ -199,9 +199,10 @@ static bool tend(struct wf_peer *peer)
     if (moved) peer->stuck_since = 0;
     if (peer->loss || is_idle(peer)) {
         peer->stuck_since = 0;
+        bool awaited = all_closing || peer->unwanted;
         wf_list_remove(&peer->pending);
         wf_peer_reap(peer);
-        if (all_closing) wf_progress_notify();
+        if (awaited) wf_progress_notify();
     } else if (!moved && !peer->writer) {
         suspect(peer);
     }

@@ -28,6 +28,10 @@ void wf_peer_watch(struct wf_peer *peer)
         wf_peer_lose(peer, -sentinel);
     else if (wf_service_adopt(&peer->sentinel, sentinel))
         wf_peer_lose_because(peer, wf_last_error());
+    /* Only a goodbye that was due and never came tells a death from a departure. So another job's process is greeted,
+     * and it greets back when it starts to watch us. */
+    if (wf_peer_is_foreign(peer) && peer->out == WF_CLOSED)
+        wf_link_send_control(peer, (struct wf_frame){.kind = WF_FRAME_CREDIT}, NULL);
 }
 
 void wf_peer_lose_because(struct wf_peer *peer, const char *reason)

@@ -132,8 +132,8 @@ struct wf_peer *wf_peer_meet(const struct wf_card *card)
     struct wf_peer *peer = find_or_add((struct wf_process){card->job, card->rank});
     if (!peer || peer == wf_peers.self) return peer;
     if (!peer->has_card || (card->secret == peer->card.secret && card->stock)) peer->card = *card;
+    if (!peer->has_card || wf_peer_is_foreign(peer)) wf_link_needs_tending(peer);
     peer->has_card = true;
-    wf_link_needs_tending(peer);
     return peer;
 }
 
@@ -195,13 +195,10 @@ bool wf_peer_ask_card(struct wf_peer *peer)
 
 bool wf_peer_route(struct wf_peer *peer)
 {
-    const struct wf_card *ours = &wf_own_card, *theirs = &peer->card;
-    bool neighbour = theirs->neighbourhood == ours->neighbourhood;
     if (peer->fabric) return true;
-    if (neighbour && ours->local && theirs->local == ours->local)
-        peer->fabric = &wf_endpoints.local;
-    else if (ours->stock && theirs->stock == ours->stock && (neighbour || !wf_endpoints.stock.provider->one_host))
-        peer->fabric = &wf_endpoints.stock;
+    bool neighbour = peer->card.neighbourhood == wf_own_card.neighbourhood;
+    enum wf_provider_id provider = wf_reach_provider(wf_reach_of_card(&wf_own_card), wf_reach_of_card(&peer->card));
+    if (provider) peer->fabric = provider == wf_own_card.local ? &wf_endpoints.local : &wf_endpoints.stock;
     if (peer->fabric) return true;
     wf_peer_lose_because(
         peer, neighbour ? "uses another provider: set WEFT_PROVIDER alike in both"

@@ -1,26 +1,10 @@
 /* Making intercommunicators, and merging them.
  *
- * However two groups find each other, the rest is the same: their leaders negotiate over some channel, and each then
- * concludes with its own members. */
+ * The two leaders trade groups, cards and a context, and each tells its own members. If processes of different jobs
+ * turn out to need the network, all open their endpoints and there is a second round. */
 #pragma once
 
-#include "collectives/communicators/parcel.h"
-
-/* What a leader brings back. */
-struct wf_terms {
-    uint64_t context;
-    struct wf_group *remote;
-    struct wf_parcel parcel; /* The same, as it is passed on. */
-};
-
-/* For a leader alone: trades groups, cards and a context with the other leader, in one exchange unless just one side
- * spans jobs. A failure leaves `terms` empty and the members untold, so the leader may try another channel. */
-wf_status wf_intercomm_negotiate(struct wf_group *local, const struct wf_channel *channel, struct wf_terms *terms);
-
-/* Collective over `local`. The leader passes its terms, or the failure that all members are to report with the cause
- * in wf_last_error(). The others pass WF_OK and zeroed terms. The terms are used up. */
-wf_status wf_intercomm_conclude(struct wf_comm *local, int leader, wf_status status, struct wf_terms *terms,
-                                struct wf_comm **made);
+#include "engine/comm.h"
 
 /* How a leader reaches the other. Members that do not lead leave it zeroed. */
 struct wf_bridge {

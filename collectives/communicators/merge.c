@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "collectives/communicators/intercomm.h"
+#include "collectives/communicators/parcel.h"
 #include "engine/context.h"
 
 static bool precedes(struct wf_process a, struct wf_process b)
