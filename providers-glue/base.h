@@ -34,6 +34,14 @@ static inline int64_t wf_now(void)
     return now.tv_sec * WF_SECOND + now.tv_nsec;
 }
 
+/* When a timeout in seconds runs out, on that clock. A negative one never does. */
+static inline int64_t wf_deadline(double timeout)
+{
+    const double longest = 1e9; /* Thirty years, which still fits the clock. */
+    if (timeout == 0) return 0;
+    return timeout > 0 && timeout < longest ? wf_now() + (int64_t)(timeout * (double)WF_SECOND) : WF_NEVER;
+}
+
 /* `multiple` is a power of two. */
 static inline size_t wf_round_up(size_t size, size_t multiple)
 {

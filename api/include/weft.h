@@ -181,6 +181,60 @@ weft_status weft_merge(weft_group *bridge, bool last, weft_group **merged);
 /* Not collective. Operations under way go on. Sets *group to NULL. */
 weft_status weft_group_free(weft_group **group);
 
+/* ---- Other jobs ----
+ *
+ * Jobs that were started apart, on one host or several, are joined by a bridge. If one then dies, the other's
+ * operations with it give WEFT_ERR_PEER, and it can disconnect and go on. */
+
+/* A port is one word of text, and all that a client needs. Whoever has it can connect, so treat it as a password. */
+#define WEFT_PORT_SIZE 256
+
+weft_status weft_open_port(char port[WEFT_PORT_SIZE]);
+
+/* Clients that are queued, and accepts that are waiting, get WEFT_ERR_PORT. */
+weft_status weft_close_port(const char *port);
+
+/* Both are collective, with `request` as above. `port` and `timeout` matter only in rank 0, which for an accept is the
+ * port's owner. Clients queue until they are accepted, and any number of both calls may be under way. *bridge is NULL
+ * until the call has succeeded. Cancelling rank 0's request cancels all members'. */
+weft_status weft_accept(weft_group *group, const char *port, double timeout, weft_group **bridge,
+                        weft_request **request);
+weft_status weft_connect(weft_group *group, const char *port, double timeout, weft_group **bridge,
+                         weft_request **request);
+
+/* Bridges this process to the one that makes the same call at the other end of a stream socket, which is left clean. */
+weft_status weft_join(int socket, weft_group **bridge);
+
+/* Like weft_group_free(), but collective: delivers what has been sent, and closes the links that nothing else needs. It
+ * does not wait for the dead. */
+weft_status weft_disconnect(weft_group **group);
+
+/* Names for ports, which this user's other jobs can see. Any text will do. A name lasts until it is unpublished or its
+ * process finalises or dies; until then, publishing it again gives WEFT_ERR_NAME. */
+weft_status weft_publish(const char *name, const char *port);
+weft_status weft_unpublish(const char *name);
+
+/* Waits for the name to be published, and gives WEFT_ERR_NAME if it is not in time. */
+weft_status weft_lookup(const char *name, double timeout, char port[WEFT_PORT_SIZE]);
+
+typedef struct weft_program {
+    const char *command;
+    int processes;
+    /* The rest may be NULL. The lists end in NULL. */
+    char *const *arguments;   /* Those that follow the command. */
+    char *const *environment; /* "NAME=value", over what is inherited. */
+    const char *directory;    /* To start in. */
+    const char *path;         /* Directories to search before PATH, with colons between them. */
+    const char *host;
+} weft_program;
+
+/* Collective: starts the programs that rank 0 names as one new job, and waits until that has initialised. */
+weft_status weft_spawn(weft_group *group, const weft_program *programs, size_t count, double timeout,
+                       weft_group **children);
+
+/* The other end of that bridge. NULL if this job was not spawned, or has let go of it. */
+weft_status weft_parent(weft_group **parent);
+
 #ifdef __cplusplus
 }
 #endif

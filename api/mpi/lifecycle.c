@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/mpi/call.h"
+#include "collectives/dynamic/dynamic.h"
 #include "engine/engine.h"
 
 enum phase { UNTOUCHED, STARTING, RUNNING, ENDING, ENDED };
@@ -49,6 +50,7 @@ static wf_status start_world(const char *level_name)
     status = wf_mpi_environment_put("maxprocs", WF_MPI_DECIMAL(wf_engine.job.size));
     if (!status) status = wf_mpi_environment_put("thread_level", level_name);
     if (!status) status = wf_mpi_world_create();
+    if (!status) status = wf_parent_meet();
     wf_baton_give();
     return status;
 }

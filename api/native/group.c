@@ -124,17 +124,23 @@ weft_status weft_merge(weft_group *bridge, bool last, weft_group **merged)
     return wf_native_leave(wf_native_export_group(status, made, merged));
 }
 
+wf_status wf_native_retire_group(weft_group **group, struct wf_comm **comm)
+{
+    wf_status status = wf_native_check_pointer(group, "group");
+    if (!status) status = wf_native_find_group(*group, "*group", comm);
+    if (status) return status;
+    if (*comm == wf_native_world) return wf_fail(WF_ERR_ARG, "the world lasts until weft_finalize()");
+    wf_map_remove(&groups, wf_map_find(&groups, key_of(*group)));
+    recent = NULL;
+    *group = NULL;
+    return WF_OK;
+}
+
 weft_status weft_group_free(weft_group **group)
 {
     struct wf_comm *comm;
     wf_status status = wf_native_enter();
-    if (!status) status = wf_native_check_pointer(group, "group");
-    if (!status) status = wf_native_find_group(*group, "*group", &comm);
-    if (!status && comm == wf_native_world) status = wf_fail(WF_ERR_ARG, "the world lasts until weft_finalize()");
-    if (status) return wf_native_leave(status);
-    wf_map_remove(&groups, wf_map_find(&groups, key_of(*group)));
-    wf_comm_release(comm);
-    recent = NULL;
-    *group = NULL;
-    return wf_native_leave(WF_OK);
+    if (!status) status = wf_native_retire_group(group, &comm);
+    if (!status) wf_comm_release(comm);
+    return wf_native_leave(status);
 }

@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "api/native/native.h"
+#include "collectives/dynamic/dynamic.h"
 #include "engine/engine.h"
 #include "providers-glue/hash.h"
 
@@ -54,13 +55,6 @@ weft_status wf_native_failure(wf_status status, const char *call)
     }
 }
 
-int64_t wf_native_deadline(double timeout)
-{
-    const double longest = 1e9; /* Thirty years, which still fits the clock. */
-    if (timeout == 0) return 0;
-    return timeout > 0 && timeout < longest ? wf_now() + (int64_t)(timeout * (double)WF_SECOND) : WF_NEVER;
-}
-
 static wf_status start(void)
 {
     static uint64_t starts; /* So that a message left over from one round is not seen in the next. */
@@ -69,6 +63,7 @@ static wf_status start(void)
     wf_baton_take();
     struct wf_comm *world = wf_comm_new(wf_hash(wf_engine.job.id + starts++, "weft.h", 6), wf_engine.world, NULL);
     status = wf_native_export_group(world ? WF_OK : wf_no_memory(), world, &world_handle);
+    if (!status && (status = wf_parent_meet())) wf_native_groups_free();
     if (!status) wf_native_world = world;
     wf_baton_give();
     if (status) (void)wf_engine_close(WF_WHOLE_JOB);

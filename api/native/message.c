@@ -77,7 +77,7 @@ weft_status weft_probe(weft_group *group, int source, int tag, double timeout, w
     struct wf_outcome outcome;
     bool found;
     wf_status status = enter_to_match(group, source, tag, &comm);
-    if (!status) status = wf_probe(comm, source, tag, wf_native_deadline(timeout), &found, &outcome, NULL);
+    if (!status) status = wf_probe(comm, source, tag, wf_deadline(timeout), &found, &outcome, NULL);
     if (!status && !found) status = wf_fail(WF_ERR_TIMEOUT, "no such message has arrived");
     if (!status && message) *message = (weft_message){outcome.source, outcome.tag, outcome.bytes};
     return wf_native_leave(status);

@@ -34,6 +34,13 @@ static inline wf_status wf_native_check_pointer(const void *pointer, const char 
     return WF_LIKELY(pointer) ? WF_OK : wf_fail(WF_ERR_ARG, "%s is NULL", argument);
 }
 
+/* Enters, and checks an argument that must not be NULL. */
+static inline wf_status wf_native_enter_with(const void *pointer, const char *argument)
+{
+    wf_status status = wf_native_enter();
+    return status ? status : wf_native_check_pointer(pointer, argument);
+}
+
 static inline wf_status wf_native_check_buffer(const void *buffer, size_t bytes, const char *argument)
 {
     if (WF_UNLIKELY(bytes > PTRDIFF_MAX)) return wf_fail(WF_ERR_ARG, "%s cannot have %zu bytes", argument, bytes);
@@ -51,15 +58,15 @@ static inline wf_status wf_native_check_tag(int tag)
     return WF_LIKELY(tag >= 0) ? WF_OK : wf_fail(WF_ERR_ARG, "tag is %d, which is negative", tag);
 }
 
-/* When a timeout in seconds runs out, on the clock of wf_now(). */
-int64_t wf_native_deadline(double timeout);
-
 /* ---- Handles are numbers, never addresses, so a stale or wild one is only an error ---- */
 
 wf_status wf_native_find_group(const weft_group *group, const char *argument, struct wf_comm **comm);
 
 /* Ends a call that makes a group. Takes over the reference to `made`, which may be NULL. */
 wf_status wf_native_export_group(wf_status status, struct wf_comm *made, weft_group **group);
+
+/* Ends the handle at `group`, and gives the caller its reference. */
+wf_status wf_native_retire_group(weft_group **group, struct wf_comm **comm);
 
 /* Enters, and looks up the argument `group`. */
 static inline wf_status wf_native_enter_group(const weft_group *group, struct wf_comm **comm)

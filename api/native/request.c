@@ -89,23 +89,17 @@ static wf_status explain_timeout(wf_status status, const weft_request *still_run
     return status == WF_ERR_TIMEOUT && still_running ? wf_fail(status, "the request has not finished yet") : status;
 }
 
-static wf_status enter_with(const void *requests, const char *argument)
-{
-    wf_status status = wf_native_enter();
-    return status ? status : wf_native_check_pointer(requests, argument);
-}
-
 weft_status weft_wait(weft_request **request, double timeout, weft_message *message)
 {
-    wf_status status = enter_with(request, "request");
+    wf_status status = wf_native_enter_with(request, "request");
     if (status) return wf_native_leave(status);
-    status = wait_for_any(request, 1, wf_native_deadline(timeout), &(size_t){0}, message);
+    status = wait_for_any(request, 1, wf_deadline(timeout), &(size_t){0}, message);
     return wf_native_leave(explain_timeout(status, *request));
 }
 
 weft_status weft_test(weft_request **request, bool *finished, weft_message *message)
 {
-    wf_status status = enter_with(request, "request");
+    wf_status status = wf_native_enter_with(request, "request");
     if (!status) status = wf_native_check_pointer(finished, "finished");
     if (status) return wf_native_leave(status);
     status = wait_for_any(request, 1, 0, &(size_t){0}, message);
@@ -115,18 +109,18 @@ weft_status weft_test(weft_request **request, bool *finished, weft_message *mess
 
 weft_status weft_wait_any(weft_request **requests, size_t count, double timeout, size_t *index, weft_message *message)
 {
-    wf_status status = enter_with(index, "index");
+    wf_status status = wf_native_enter_with(index, "index");
     if (!status) status = wf_native_check_buffer(requests, count, "requests");
     if (status) return wf_native_leave(status);
     *index = count;
-    status = wait_for_any(requests, count, wf_native_deadline(timeout), index, message);
+    status = wait_for_any(requests, count, wf_deadline(timeout), index, message);
     if (status == WF_ERR_TIMEOUT && *index == count) wf_set_last_error("no request has finished yet");
     return wf_native_leave(status);
 }
 
 weft_status weft_wait_all(weft_request **requests, size_t count, double timeout, weft_message *messages)
 {
-    int64_t deadline = wf_native_deadline(timeout);
+    int64_t deadline = wf_deadline(timeout);
     wf_status status = wf_native_enter();
     if (!status) status = wf_native_check_buffer(requests, count, "requests");
     for (size_t i = 0; i < count && !status; i++) {
@@ -138,7 +132,7 @@ weft_status weft_wait_all(weft_request **requests, size_t count, double timeout,
 
 static wf_status enter_request(const weft_request *handle, struct wf_request **request)
 {
-    wf_status status = enter_with(handle, "request");
+    wf_status status = wf_native_enter_with(handle, "request");
     return status ? status : find(handle, request);
 }
 
@@ -220,7 +214,7 @@ weft_status weft_progress(double timeout)
 {
     wf_status status = wf_native_enter();
     uint64_t before = callbacks_run;
-    if (!status && !wf_wait_until(a_callback_has_run, &before, wf_native_deadline(timeout)) && timeout != 0)
+    if (!status && !wf_wait_until(a_callback_has_run, &before, wf_deadline(timeout)) && timeout != 0)
         status = wf_fail(WF_ERR_TIMEOUT, "no callback was due");
     return wf_native_leave(status);
 }

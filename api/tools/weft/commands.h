@@ -4,3 +4,4 @@
 enum { EXIT_USAGE = 2 };
 
 int command_info(int count, char **words);
+int command_names(int count, char **words);

@@ -10,6 +10,7 @@ static const struct {
     int (*run)(int count, char **words);
 } commands[] = {
     {"info", "versions, providers, topology and settings", command_info},
+    {"names", "the names that live processes have published", command_names},
 };
 
 static void usage(FILE *to)
