@@ -100,7 +100,10 @@ static void fall_asleep(struct waiter *waiter)
         wf_progress_watch(WF_CALLER_WATCHES, waiter->idle_since, waiter->deadline, NULL);
         wf_progress_thread_unpark();
     } else {
-        if (unwatched) wf_progress_leave_work();
+        if (unwatched)
+            wf_progress_leave_work();
+        else
+            wf_progress_leave_pending(); /* The watcher may have gone to sleep before a ring filled up. */
         wf_baton_give();
         wf_futex_wait(&waiter->woken, waiter->deadline);
         wf_baton_take();
