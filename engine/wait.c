@@ -8,8 +8,9 @@
 #include "providers-glue/process.h"
 
 #define SPIN_BEFORE_YIELDING (20 * WF_US)
-#define SHORT_SPIN (200 * WF_US) /* Before sleeping, when spinning takes time from others or the wait is a long one.   \
-                                  */
+#define SHORT_SPIN                                                                                                     \
+    (200 * WF_US) /* Before sleeping, when spinning takes time from others or the wait is a long one.                  \
+                   */
 #define YIELD_RAN_ANOTHER (2 * WF_US)
 #define YIELD_FED_A_HOG WF_MS
 #define HOG_IS_REMEMBERED (50 * WF_MS)
@@ -100,10 +101,11 @@ static void fall_asleep(struct waiter *waiter)
         wf_progress_watch(WF_CALLER_WATCHES, waiter->idle_since, waiter->deadline, NULL);
         wf_progress_thread_unpark();
     } else {
+        /* A watcher knows nothing of a link that has filled up since it fell asleep. */
         if (unwatched)
             wf_progress_leave_work();
         else
-            wf_progress_leave_pending(); /* The watcher may have gone to sleep before a ring filled up. */
+            wf_progress_leave_pending();
         wf_baton_give();
         wf_futex_wait(&waiter->woken, waiter->deadline);
         wf_baton_take();

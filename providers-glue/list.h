@@ -13,9 +13,11 @@ struct wf_list {
     }
 
 /* The body may remove `node`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `node` is the name of a variable.
 #define WF_LIST_EACH(node, list)                                                                                       \
     for (struct wf_list *node = (list)->next, *node##_after = (node)->next; (node) != (list);                          \
          (node) = node##_after, node##_after = (node)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void wf_list_init(struct wf_list *list)
 {
