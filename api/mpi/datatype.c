@@ -74,6 +74,8 @@ wf_status wf_mpi_check_address(const void *buf, MPI_Count count, const struct wf
 wf_status wf_mpi_check_any_buffer(const void *buf, MPI_Count count, MPI_Datatype datatype,
                                   const struct wf_mpi_buffer_names *names, struct wf_buffer *buffer)
 {
+    if (count == 0 && datatype == MPI_DATATYPE_NULL)
+        datatype = MPI_BYTE; /* MPICH allows it, and programs rely on it. */
     struct wf_datatype *type;
     wf_status status = wf_mpi_find_committed(datatype, names->datatype, &type);
     if (!status) status = wf_mpi_check_elements(count, type, names->count);

@@ -74,7 +74,8 @@ static void partitions_leave_when_ready(void)
         while (!has_arrived(request, 1)) continue;
         CHECK(data[3] == 8 && data[5] == 8 && !has_arrived(request, 0));
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(!MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, !world_rank, 0, NULL, 0, MPI_DATATYPE_NULL, !world_rank, 0,
+                        MPI_COMM_WORLD, MPI_STATUS_IGNORE));
     if (world_rank == 0) MPI_Pready_range(0, 0, request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(world_rank == 0 || has_arrived(request, 0));
