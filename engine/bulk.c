@@ -53,6 +53,7 @@ static bool posted(struct bulk *bulk, ssize_t error)
 bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_done *done, void *owner, uint64_t *tag)
 {
     static uint64_t count;
+    if (wf_endpoints.stock.churning && wf_endpoints.stock.provider->addresses_linger) return false;
     struct bulk *bulk = receive_count < MOST_RECEIVES ? new_bulk(peer, bytes, done, owner) : NULL;
     /* A stranger cannot guess it. Some providers keep the top bit for themselves. */
     *tag = (wf_own_card.secret + ++count) & INT64_MAX;
@@ -62,7 +63,7 @@ bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_d
 bool wf_bulk_send(struct wf_peer *peer, const void *buffer, size_t bytes, uint64_t tag, wf_bulk_done *done, void *owner)
 {
     struct bulk *bulk = new_bulk(peer, 0, done, owner);
-    ssize_t error = bulk ? fi_tsend(wf_endpoints.stock.ep, buffer, bytes, NULL, peer->address, tag, bulk) : -FI_ENOMEM;
+    ssize_t error = bulk ? fi_tsend(peer->sender, buffer, bytes, NULL, peer->address, tag, bulk) : -FI_ENOMEM;
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, (int)-error);
     return posted(bulk, error);
 }

@@ -32,18 +32,30 @@ static bool write_frame(struct wf_peer *peer, struct wf_frame frame, const void 
 
 /* ---- Opening ---- */
 
+/* Within a job, connections close only at the end, and one connection serves both directions more quickly. Where
+ * processes come and go, the provider's calls must not collide. The choice is for good, or frames could overtake. */
+static bool choose_sender(struct wf_peer *peer)
+{
+    struct wf_fabric *stock = peer->fabric;
+    if (peer->sender) return true;
+    stock->churning |= wf_peer_is_foreign(peer);
+    if (!stock->churning)
+        peer->sender = stock->ep;
+    else if (wf_fabric_dialler(stock, &peer->sender))
+        wf_peer_lose_because(peer, wf_last_error());
+    return peer->sender != NULL;
+}
+
 static bool connect_peer(struct wf_peer *peer)
 {
     struct wf_fabric *fabric = peer->fabric;
-    int error = 0;
-    if (peer->address == FI_ADDR_NOTAVAIL &&
-        fi_av_insert(fabric->av, wf_peer_fabric_address(peer), 1, &peer->address, 0, NULL) != 1) {
-        peer->address = FI_ADDR_NOTAVAIL;
-        error = -FI_EADDRNOTAVAIL;
-    } else if (fabric == &wf_endpoints.local) {
+    if (fabric == &wf_endpoints.stock && !choose_sender(peer)) return false;
+    int error =
+        peer->address == FI_ADDR_NOTAVAIL ? wf_fabric_insert(fabric, wf_peer_fabric_address(peer), &peer->address) : 0;
+    if (!error && fabric == &wf_endpoints.local) {
         error = wf_endpoints.ring.writer(fabric->ep, peer->address, peer, &peer->writer);
         peer->whole_bytes = WF_RING_INLINE_BYTES;
-    } else {
+    } else if (!error) {
         peer->whole_bytes = wf_packet_body_limit();
     }
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, -error);
@@ -130,6 +142,7 @@ static bool say_goodbye(struct wf_peer *peer)
 
 static void reset(struct wf_peer *peer)
 {
+    if (peer->sender) peer->fabric->churning = true;
     peer->out = peer->in = WF_CLOSED;
     peer->credit = peer->credit_due = 0;
     wf_allowance_close(&peer->allowance, &wf_peers.budget);

@@ -71,8 +71,8 @@ bool wf_packet_flush(struct wf_peer *peer)
         (struct wf_packet_head){peer->card.secret, wf_this_process.job, wf_this_process.rank, peer->packets_sent};
     /* An injected send has no completion, and closing must know that the goodbye has gone. */
     bool inject = packet->used <= stock->inject_bytes && peer->out == WF_OPEN;
-    ssize_t error = inject ? fi_inject(stock->ep, packet->data, packet->used, peer->address)
-                           : fi_send(stock->ep, packet->data, packet->used, NULL, peer->address, &packet->operation);
+    ssize_t error = inject ? fi_inject(peer->sender, packet->data, packet->used, peer->address)
+                           : fi_send(peer->sender, packet->data, packet->used, NULL, peer->address, &packet->operation);
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, (int)-error);
     if (error) return false;
     peer->packet = NULL;

@@ -41,6 +41,7 @@ struct wf_peer {
     enum wf_direction out, in;
     uint32_t packets_sent, packets_received;
     struct wf_fabric *fabric; /* NULL until a route is chosen. */
+    struct fid_ep *sender;    /* On a stock provider, once the link has been opened. */
     fi_addr_t address;        /* FI_ADDR_NOTAVAIL while it is not in the address vector. */
     struct wf_list pending;   /* In wf_peers.pending while the link has work. */
     int64_t stuck_since;

@@ -80,20 +80,45 @@ static int find_epoll(struct wf_fabric *fabric)
 
 /* Its own name would be PID:UID:0, and it refuses to start if a process that was killed has left a file of that name.
  */
-static int name_shm_file(struct wf_fabric *fabric)
+static int name_shm_file(struct fid_ep *ep)
 {
     char name[WF_FABRIC_ADDRESS_BYTES];
     int length = snprintf(name, sizeof name, "%d:%u:%08x", getpid(), getuid(), arc4random());
-    return fi_setname(&fabric->ep->fid, name, (size_t)length + 1);
+    return fi_setname(&ep->fid, name, (size_t)length + 1);
 }
 
-static wf_status open_objects(struct wf_fabric *fabric, struct fi_info *info)
+static wf_status enable(const struct wf_fabric *fabric, struct fid_ep *ep)
+{
+    int error;
+    if ((error = fi_ep_bind(ep, &fabric->av->fid, 0)) ||
+        (error = fi_ep_bind(ep, &fabric->cq->fid, FI_TRANSMIT | FI_RECV)))
+        return failed(fabric, "fi_ep_bind", error);
+    if (fabric->provider->id == WF_PROVIDER_SHM && (error = name_shm_file(ep)))
+        return failed(fabric, "fi_setname", error);
+    return (error = fi_enable(ep)) ? failed(fabric, "fi_enable", error) : WF_OK;
+}
+
+static wf_status open_endpoint(const struct wf_fabric *fabric, struct fid_ep **opened)
+{
+    struct fid_ep *ep;
+    int error = fi_endpoint(fabric->domain, fabric->info, &ep, NULL);
+    if (error) return failed(fabric, "fi_endpoint", error);
+    wf_status status = enable(fabric, ep);
+    if (status)
+        fi_close(&ep->fid);
+    else
+        *opened = ep;
+    return status;
+}
+
+static wf_status open_objects(struct wf_fabric *fabric)
 {
     static const enum fi_wait_obj waits[] = {
         [WF_SLEEP_TRYWAIT] = FI_WAIT_FD, [WF_SLEEP_EPOLL] = FI_WAIT_POLLFD, [WF_SLEEP_NAPS] = FI_WAIT_NONE};
     enum wf_sleep_style sleep = fabric->provider->sleep;
     struct fi_cq_attr cq = {.format = FI_CQ_FORMAT_MSG, .wait_obj = waits[sleep]};
     struct fi_av_attr av = {.type = FI_AV_TABLE};
+    struct fi_info *info = fabric->info;
     size_t size = sizeof fabric->address;
 
     int error =
@@ -102,13 +127,8 @@ static wf_status open_objects(struct wf_fabric *fabric, struct fi_info *info)
     if ((error = fi_domain(fabric->fabric, info, &fabric->domain, NULL))) return failed(fabric, "fi_domain", error);
     if ((error = fi_cq_open(fabric->domain, &cq, &fabric->cq, NULL))) return failed(fabric, "fi_cq_open", error);
     if ((error = fi_av_open(fabric->domain, &av, &fabric->av, NULL))) return failed(fabric, "fi_av_open", error);
-    if ((error = fi_endpoint(fabric->domain, info, &fabric->ep, NULL))) return failed(fabric, "fi_endpoint", error);
-    if ((error = fi_ep_bind(fabric->ep, &fabric->av->fid, 0)) ||
-        (error = fi_ep_bind(fabric->ep, &fabric->cq->fid, FI_TRANSMIT | FI_RECV)))
-        return failed(fabric, "fi_ep_bind", error);
-    if (fabric->provider->id == WF_PROVIDER_SHM && (error = name_shm_file(fabric)))
-        return failed(fabric, "fi_setname", error);
-    if ((error = fi_enable(fabric->ep))) return failed(fabric, "fi_enable", error);
+    wf_status status = open_endpoint(fabric, &fabric->ep);
+    if (status) return status;
     if ((error = fi_getname(&fabric->ep->fid, fabric->address, &size))) return failed(fabric, "fi_getname", error);
     if (sleep == WF_SLEEP_TRYWAIT) error = fi_control(&fabric->cq->fid, FI_GETWAIT, &fabric->wait_fd);
     if (sleep == WF_SLEEP_EPOLL) error = find_epoll(fabric);
@@ -117,33 +137,58 @@ static wf_status open_objects(struct wf_fabric *fabric, struct fi_info *info)
 
 static wf_status open_stock(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
 {
-    struct fi_info *info = NULL;
     wf_status status = wf_libfabric_load(&library);
     if (status) return status;
     fabric->provider = wf_provider_find(id, library->version());
-    if ((status = find_stock(fabric, interface, &info))) return status;
-    fabric->inject_bytes = info->tx_attr->inject_size;
-    fabric->bulk_bytes = WF_MIN(fabric->provider->bulk_bytes, info->ep_attr->max_msg_size);
-    status = open_objects(fabric, info);
-    library->freeinfo(info);
-    return status;
+    if ((status = find_stock(fabric, interface, &fabric->info))) return status;
+    fabric->inject_bytes = fabric->info->tx_attr->inject_size;
+    fabric->bulk_bytes = WF_MIN(fabric->provider->bulk_bytes, fabric->info->ep_attr->max_msg_size);
+    return open_objects(fabric);
 }
 
 wf_status wf_fabric_open(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
 {
     *fabric = (struct wf_fabric){.provider = wf_provider_find(id, 0), .wait_fd = -1};
-    wf_status status = id == WF_PROVIDER_RING ? open_objects(fabric, NULL) : open_stock(id, interface, fabric);
+    wf_status status = id == WF_PROVIDER_RING ? open_objects(fabric) : open_stock(id, interface, fabric);
     if (status) wf_fabric_close(fabric);
+    return status;
+}
+
+/* The provider takes the address of an endpoint that has closed, and crashes when it is sent to. */
+static bool shm_file_exists(const char *address)
+{
+    char path[sizeof "/dev/shm/" + WF_FABRIC_ADDRESS_BYTES];
+    const char *slash = strrchr(address, '/');
+    snprintf(path, sizeof path, "/dev/shm/%s", slash ? slash + 1 : address);
+    return access(path, F_OK) == 0;
+}
+
+int wf_fabric_insert(const struct wf_fabric *fabric, const char *address, fi_addr_t *inserted)
+{
+    fi_addr_t place;
+    if (fabric->provider->id == WF_PROVIDER_SHM && !shm_file_exists(address)) return -FI_ECONNREFUSED;
+    if (fi_av_insert(fabric->av, address, 1, &place, 0, NULL) != 1) return -FI_EADDRNOTAVAIL;
+    *inserted = place;
+    return 0;
+}
+
+wf_status wf_fabric_dialler(struct wf_fabric *fabric, struct fid_ep **dialler)
+{
+    wf_status status =
+        fabric->provider->calls_collide && !fabric->dialler ? open_endpoint(fabric, &fabric->dialler) : WF_OK;
+    if (!status) *dialler = fabric->dialler ? fabric->dialler : fabric->ep;
     return status;
 }
 
 void wf_fabric_close(struct wf_fabric *fabric)
 {
+    if (fabric->dialler) fi_close(&fabric->dialler->fid);
     if (fabric->ep) fi_close(&fabric->ep->fid);
     if (fabric->av) fi_close(&fabric->av->fid);
     if (fabric->cq) fi_close(&fabric->cq->fid);
     if (fabric->domain) fi_close(&fabric->domain->fid);
     if (fabric->fabric) fi_close(&fabric->fabric->fid);
+    if (fabric->info) library->freeinfo(fabric->info);
     *fabric = (struct wf_fabric){.wait_fd = -1};
 }
 

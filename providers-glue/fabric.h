@@ -10,14 +10,17 @@
 enum { WF_FABRIC_ADDRESS_BYTES = 32, WF_FABRIC_TEXT_SIZE = 128 };
 
 struct wf_fabric {
-    struct fid_ep *ep; /* NULL while closed. */
-    struct fid_cq *cq; /* For sends and receives, in FI_CQ_FORMAT_MSG. */
+    struct fid_ep *ep;      /* NULL while closed. */
+    struct fid_ep *dialler; /* NULL until it is needed. */
+    struct fid_cq *cq;      /* For sends and receives, in FI_CQ_FORMAT_MSG. */
     struct fid_av *av;
     struct fid_domain *domain;
     struct fid_fabric *fabric;
+    struct fi_info *info; /* NULL for `ring`. */
     const struct wf_provider *provider;
     size_t inject_bytes, bulk_bytes;
-    int wait_fd; /* -1 if there is none. */
+    bool churning; /* For the engine to set: peers may come and go on it. */
+    int wait_fd;   /* -1 if there is none. */
     char address[WF_FABRIC_ADDRESS_BYTES];
     char interface[16];
 };
@@ -25,6 +28,13 @@ struct wf_fabric {
 /* May block for 300 ms. `interface` is WEFT_IFACE's value, or NULL. */
 wf_status wf_fabric_open(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric);
 void wf_fabric_close(struct wf_fabric *fabric);
+
+/* Adds an address to the vector. Returns 0, or a negative libfabric error. */
+int wf_fabric_insert(const struct wf_fabric *fabric, const char *address, fi_addr_t *inserted);
+
+/* An endpoint for sending whose calls cannot collide, because nobody knows its address. It shares the queue and the
+ * address vector, and is `ep` itself if the provider has no such fault. */
+wf_status wf_fabric_dialler(struct wf_fabric *fabric, struct fid_ep **dialler);
 
 /* After the completion queue has been read to its end: whether `wait_fd` will tell of the next entry. */
 bool wf_fabric_may_sleep(const struct wf_fabric *fabric);

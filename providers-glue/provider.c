@@ -5,8 +5,8 @@
 const char *const wf_provider_names[] = {"auto", "ring", "shm", "tcp", NULL};
 
 #define TCP_LIMITS                                                                                                     \
-    .bursts = true, .send_bytes = 64 * WF_KIB + 256, .push_bytes = 64 * WF_KIB, .lead_bytes = 64 * WF_KIB,             \
-    .bulk_bytes = 16 * WF_MIB
+    .bursts = true, .calls_collide = true, .send_bytes = 64 * WF_KIB + 256, .push_bytes = 64 * WF_KIB,                 \
+    .lead_bytes = 64 * WF_KIB, .bulk_bytes = 16 * WF_MIB
 
 /* A provider's rows go from newest to oldest. */
 static const struct wf_provider rows[] = {
@@ -22,6 +22,7 @@ static const struct wf_provider rows[] = {
      .fabric_name = "shm",
      .sleep = WF_SLEEP_NAPS,
      .one_host = true,
+     .addresses_linger = true,
      .send_bytes = 4096,
      .push_bytes = 16 * WF_KIB,
      .bulk_bytes = 16 * WF_MIB},

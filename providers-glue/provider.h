@@ -18,8 +18,13 @@ struct wf_provider {
     uint32_t since;          /* The first libfabric version that the row describes. */
     const char *fabric_name; /* libfabric's name for it. */
     enum wf_sleep_style sleep;
-    bool one_host;     /* It reaches only this host, and needs no interface. */
-    bool bursts;       /* A send is a system call, so frames should share one. */
+    bool one_host; /* It reaches only this host, and needs no interface. */
+    bool bursts;   /* A send is a system call, so frames should share one. */
+    /* Once a connection has closed, the provider reuses its record uncleared. If two endpoints then call each other at
+     * once, it may take the new connection for an old one, and drop it with its data. */
+    bool calls_collide;
+    /* An address that takes the place of a removed one inherits its state, and bulk then reads the wrong process. */
+    bool addresses_linger;
     size_t send_bytes; /* The longest untagged send that is both quick and kept in order. */
     size_t push_bytes; /* Messages up to this long are sent without waiting for a go-ahead. */
     size_t lead_bytes; /* Of longer ones, this much is sent while the go-ahead is on its way. */
