@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,6 +103,26 @@ bool descendants_exist(void)
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+/* libfabric's shm provider names its files PID:UID:N, and leaves them if the process does not close its endpoint. */
+static void sweep_up_after(pid_t pid)
+{
+    char pattern[64];
+    glob_t files;
+    snprintf(pattern, sizeof pattern, "/dev/shm/%d:%u:*", pid, getuid());
+    if (glob(pattern, GLOB_NOSORT, NULL, &files) == 0)
+        for (size_t i = 0; i < files.gl_pathc; i++) unlink(files.gl_pathv[i]);
+    globfree(&files);
+}
+
+/* Until it is reaped, no other process can have its number. */
+pid_t descendants_reap(pid_t which, int *wait_status)
+{
+    siginfo_t ended = {0};
+    if (waitid(which < 0 ? P_ALL : P_PID, (id_t)which, &ended, WEXITED | WNOHANG | WNOWAIT) || !ended.si_pid) return 0;
+    sweep_up_after(ended.si_pid);
+    return waitpid(ended.si_pid, wait_status, 0);
+}
+
 /* A process may fork between the census and its death, so it takes rounds. One that belongs to another user by now, or
  * is stuck in the kernel, must not hold mpiexec for long. */
 void descendants_kill(void)
@@ -113,6 +134,6 @@ void descendants_kill(void)
     for (int64_t end = wf_now() + 5 * WF_SECOND; adopting && descendants_exist() && wf_now() < end;) {
         if (descendants_signal(&self, 1, SIGKILL) == 0) return;
         sigtimedwait(&child_ended, NULL, &(struct timespec){.tv_nsec = 100 * WF_MS});
-        while (waitpid(-1, NULL, WNOHANG) > 0) continue;
+        while (descendants_reap(-1, NULL) > 0) continue;
     }
 }

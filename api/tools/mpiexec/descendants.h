@@ -14,5 +14,8 @@ size_t descendants_signal(const pid_t *roots, size_t count, int signal);
 
 bool descendants_exist(void);
 
+/* Like waitpid() with WNOHANG, and removes the files that a provider leaves of a dead process. */
+pid_t descendants_reap(pid_t which, int *wait_status);
+
 /* Kills and reaps them all, if descendants_adopt() was called. */
 void descendants_kill(void);

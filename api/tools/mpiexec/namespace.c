@@ -9,6 +9,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static int universe_size;
+
+void namespace_set_universe(int size)
+{
+    universe_size = size;
+}
+
 static wf_status check(pmix_status_t result)
 {
     if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) return WF_OK;
@@ -69,10 +76,10 @@ static pmix_proc_t name_rank(const struct job *job, int rank)
 
 wf_status namespace_register(const struct job *job, int running)
 {
-    int cpus = wf_usable_cpus(0);
+    int cpus = wf_usable_cpus(0), universe = universe_size ? universe_size : cpus;
     void *list = need(PMIx_Info_list_start());
     add(list, PMIX_JOB_SIZE, &(uint32_t){(uint32_t)job->size}, PMIX_UINT32);
-    add(list, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)WF_MAX(cpus, job->size)}, PMIX_UINT32);
+    add(list, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)WF_MAX(universe, job->size)}, PMIX_UINT32);
     add(list, PMIX_SPAWNED, &(bool){job->number > 0}, PMIX_BOOL);
     add(list, WF_KEY_CROWDED, &(bool){running > cpus}, PMIX_BOOL);
     add_maps(list, job->size);

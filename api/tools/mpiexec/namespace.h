@@ -3,6 +3,9 @@
 
 #include "api/tools/mpiexec/job.h"
 
+/* MPI_UNIVERSE_SIZE for all jobs that are no larger. 0 stands for the number of CPUs. */
+void namespace_set_universe(int size);
+
 /* `running` counts the ranks of all jobs, this one included. */
 wf_status namespace_register(const struct job *job, int running);
 void namespace_deregister(const struct job *job);

@@ -23,6 +23,7 @@ static const char usage[] =
     "  -x NAME=VALUE, -genv NAME VALUE\n"
     "                        set a variable; ranks inherit all others\n"
     "  --timeout SECONDS     end the job after this long, with status 124\n"
+    "  -usize COUNT          MPI_UNIVERSE_SIZE, if not the number of CPUs\n"
     "  --tag-output, -l      begin each line of output with its rank\n"
     "  --bind-to LEVEL       bind each rank to an object of that level, or to \"none\"\n"
     "  --map-by LEVEL[:PE=N] deal the ranks to the objects of that level, N cores each\n"
@@ -42,6 +43,7 @@ enum option_id {
     EXPORT,
     GENV,
     TIMEOUT,
+    UNIVERSE_SIZE,
     TAG_OUTPUT,
     BIND_TO,
     MAP_BY,
@@ -66,6 +68,7 @@ static const struct option table[] = {
     {"x", required_argument, NULL, EXPORT},
     {"genv", required_argument, NULL, GENV},
     {"timeout", required_argument, NULL, TIMEOUT},
+    {"usize", required_argument, NULL, UNIVERSE_SIZE},
     {"tag-output", no_argument, NULL, TAG_OUTPUT},
     {"prepend-rank", no_argument, NULL, TAG_OUTPUT},
     {"l", no_argument, NULL, TAG_OUTPUT},
@@ -213,6 +216,9 @@ static void apply(struct parser *parser, enum option_id id)
         break;
     case TIMEOUT:
         options->timeout = parse_seconds(parser->option, optarg);
+        break;
+    case UNIVERSE_SIZE:
+        options->universe_size = parse_count(parser->option, optarg, MOST_RANKS);
         break;
     case TAG_OUTPUT:
         options->tag_output = true;

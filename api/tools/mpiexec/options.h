@@ -11,7 +11,8 @@ struct options {
     int program_count;
     char **environment; /* For every program. */
     struct policy policy;
-    double timeout; /* Seconds, or 0. */
+    double timeout;    /* Seconds, or 0. */
+    int universe_size; /* Or 0. */
     bool tag_output;
 };
 

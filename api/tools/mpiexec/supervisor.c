@@ -4,6 +4,7 @@
 #include "api/tools/mpiexec/descendants.h"
 #include "api/tools/mpiexec/fatal.h"
 #include "api/tools/mpiexec/launch.h"
+#include "api/tools/mpiexec/namespace.h"
 #include "api/tools/mpiexec/output.h"
 #include "api/tools/mpiexec/server.h"
 #include "api/tools/mpiexec/sink.h"
@@ -38,7 +39,7 @@ static _Noreturn void abandon(void)
 static bool reap(pid_t which)
 {
     int wait_status;
-    pid_t pid = waitpid(which, &wait_status, WNOHANG);
+    pid_t pid = descendants_reap(which, &wait_status);
     if (pid <= 0) return false;
     server_read_mail();
     jobs_process_ended(pid, wait_status);
@@ -93,6 +94,7 @@ static void handle_events(int64_t deadline)
 static void start_first_job(const struct options *options, bool for_parent)
 {
     jobs_set_policy(&options->policy);
+    namespace_set_universe(options->universe_size);
     wf_status status =
         for_parent ? spawn_for_parent(options) : job_start(options->programs, options->program_count, NULL);
     if (status == WF_OK) return;
