@@ -3,8 +3,8 @@ names := $(shell cd $(SOURCE)/tests/jobs && ls | sed -n 's/\.c$$//p' | grep -E -
 
 all: $(addprefix $(OUT)/,$(names))
 
-# These reach into libweft, to choose among the algorithms and to spawn programs that are not MPI's.
-$(OUT)/collective_algorithms $(OUT)/spawner: INTERNALS = -I$(SOURCE) -lweft
+# These reach into libweft: to choose among the algorithms, to spawn programs that are not MPI's, and to alter a port.
+$(OUT)/collective_algorithms $(OUT)/spawner $(OUT)/wrong_secret: INTERNALS = -I$(SOURCE) -lweft
 
 $(OUT)/%: $(SOURCE)/tests/jobs/%.c $(wildcard $(SOURCE)/tests/jobs/*.h)
 	mkdir -p $(OUT)

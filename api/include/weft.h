@@ -221,10 +221,10 @@ typedef struct weft_program {
     const char *command;
     int processes;
     /* The rest may be NULL. The lists end in NULL. */
-    char *const *arguments;   /* Those that follow the command. */
-    char *const *environment; /* "NAME=value", over what is inherited. */
-    const char *directory;    /* To start in. */
-    const char *path;         /* Directories to search before PATH, with colons between them. */
+    const char *const *arguments;   /* Those that follow the command. */
+    const char *const *environment; /* "NAME=value", over what is inherited. */
+    const char *directory;          /* To start in. */
+    const char *path;               /* Directories to search before PATH, with colons between them. */
     const char *host;
 } weft_program;
 

@@ -125,8 +125,9 @@ static wf_status read_order(const weft_program *given, size_t count, struct wf_s
     for (size_t i = 0; i < count; i++, given++) {
         if (!given->command || given->processes < 1)
             return wf_fail(WF_ERR_ARG, "program %zu needs a command and at least one process", i);
-        programs[i] = (struct wf_program){given->command,   given->processes, given->arguments, given->environment,
-                                          given->directory, given->path,      given->host};
+        programs[i] = (struct wf_program){
+            given->command, given->processes, (char **)given->arguments, (char **)given->environment, given->directory,
+            given->path,    given->host};
     }
     return WF_OK;
 }

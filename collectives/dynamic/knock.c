@@ -30,11 +30,12 @@ static wf_status silence(const struct wf_search *search)
 
 /* ---- Hanging up ---- */
 
+/* If this process owns the port, the search may be over when this returns. */
 static void say_farewell(struct wf_search *search)
 {
-    if (!search->withdrawn)
-        (void)wf_letter_post(search->line, WF_TO_SERVER, &(struct wf_letter){.head.kind = WF_LETTER_FAREWELL});
+    if (search->withdrawn) return;
     search->withdrawn = true;
+    (void)wf_letter_post(search->line, WF_TO_SERVER, &(struct wf_letter){.head.kind = WF_LETTER_FAREWELL});
 }
 
 static void stop_listening(struct wf_alarm *alarm)

@@ -30,6 +30,7 @@ struct meeting {
 static struct wf_list meetings = WF_LIST_EMPTY(meetings);
 
 static void begin_round(struct meeting *meeting);
+static void give_up(struct meeting *meeting, wf_status status);
 
 static bool is_root(const struct meeting *meeting)
 {
@@ -63,12 +64,14 @@ static wf_status join_sides(struct meeting *meeting)
     return status ? status : meeting->terms.deliver(made, meeting->terms.place);
 }
 
-/* A failure shows on this member's card, and the port's owner then refuses. */
+/* A failure shows on this member's card, and the client is refused. Only a client's root can say why. */
 static void open_network(struct wf_errand *errand)
 {
+    struct meeting *meeting = WF_CONTAINER(errand, struct meeting, errand);
     wf_baton_take();
-    (void)wf_endpoints_open_network();
-    begin_round(WF_CONTAINER(errand, struct meeting, errand));
+    if (wf_endpoints_open_network() && !meeting->terms.accepting)
+        give_up(meeting, wf_fail(WF_ERR_PORT, "the other side needs the network: %s", wf_last_error()));
+    begin_round(meeting);
     wf_progress_leave_work();
     wf_baton_give();
 }

@@ -18,13 +18,14 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 FOLDERS = """
-    pt2pt coll comm datatype group attr info init errhan topo part
-    threads/pt2pt threads/coll threads/comm threads/init threads/part
-    errors/pt2pt errors/coll errors/comm errors/datatype errors/group errors/attr errors/topo
+    pt2pt coll comm datatype group attr info init errhan topo part spawn
+    threads/pt2pt threads/coll threads/comm threads/init threads/part threads/spawn
+    errors/pt2pt errors/coll errors/comm errors/datatype errors/group errors/attr errors/topo errors/spawn
 """.split()
 LISTS = ["testlist", "testlist.dtp"]  # The others only vary MPICH's settings.
 VERDICTS = ["passed", "failed", "skipped"]
 DEFAULT_SECONDS = 180
+UNIVERSE = "64"  # A test that finds no room to spawn in passes without trying.
 ROOM_FOR_LARGE_TEST = threading.Lock()
 
 
@@ -92,7 +93,8 @@ class Suite:
             return f"it did not build: see {self.built / test.folder}/build.log"
         seconds = int(test.number("timeLimit", DEFAULT_SECONDS))
         settings = dict(setting.split("=", 1) for setting in test.values("env"))
-        command = [str(self.mpiexec), "--timeout", str(seconds), "-n", test.ranks, f"./{test.program}"]
+        command = [str(self.mpiexec), "--timeout", str(seconds), "-usize", UNIVERSE, "-n", test.ranks,
+                   f"./{test.program}"]
         result = subprocess.run(command + test.values("arg"), cwd=self.built / test.folder, text=True, errors="replace",
                                 env={"WEFT_IFACE": "lo", **os.environ, **settings}, stdin=subprocess.DEVNULL,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
