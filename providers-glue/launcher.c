@@ -137,13 +137,14 @@ static void choose_card_key(void)
 
 /* ---- Leaks ---- */
 
-/* PMIx leaks in every process, which must not fail a program under LeakSanitizer. That looks for this name, which the
- * version exports. What PMIx_Init allocates through libc cannot be traced to PMIx, so it is not watched at all. */
+/* PMIx leaks in every process and libfabric for every TCP connection, which must not fail a program under
+ * LeakSanitizer. That looks for this name, which the version exports. What PMIx_Init allocates through libc cannot be
+ * traced to PMIx, so it is not watched at all. */
 #if __has_attribute(symver)
 const char *wf_known_leaks(void);
 __attribute__((symver("__lsan_default_suppressions@@WEFT_PRIVATE"))) const char *wf_known_leaks(void)
 {
-    return "leak:libpmix.so\n";
+    return "leak:libpmix.so\nleak:libfabric.so\n";
 }
 #endif
 
