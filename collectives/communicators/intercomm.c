@@ -74,8 +74,8 @@ static wf_status check_sides(struct wf_group *local, struct wf_group *remote)
 
 static wf_status negotiate(struct wf_group *local, const struct wf_channel *channel, struct terms *terms)
 {
-    if (wf_group_find(local, wf_group_member(channel->comm->remote, channel->to)) !=
-        WF_NOT_MEMBER) /* It would not answer. */
+    struct wf_process remote_leader = wf_group_member(channel->comm->remote, channel->to);
+    if (wf_group_find(local, remote_leader) != WF_NOT_MEMBER) /* It would not answer. */
         return wf_fail(WF_ERR_GROUP, "the two groups overlap: remote leader %d is in the local group", channel->to);
     uint64_t share = wf_context_draw();
     wf_status status = trade_with_cards_as_needed(local, channel, share, &terms->parcel);
@@ -107,9 +107,9 @@ static wf_status open_networks(struct wf_comm *local, int leader)
 static wf_status run_round(struct wf_comm *local, int leader, wf_status status, const struct wf_channel *channel,
                            struct terms *terms)
 {
-    if (!status && local->rank == leader) status = negotiate(local->local, channel, terms);
+    if (!status && channel->comm) status = negotiate(local->local, channel, terms);
     status = wf_parcel_bcast(local, leader, status, &terms->parcel);
-    return status || local->rank == leader ? status : read_terms(terms);
+    return status || channel->comm ? status : read_terms(terms);
 }
 
 /* Uses up the channel's communicator, which only the leader has. */

@@ -3,7 +3,8 @@
 # every provider
 # shellcheck source=expect.bash
 . "$(dirname "$0")/expect.bash"
-for example in ring event_loop; do mpicc "$(dirname "$0")/../../examples/$example.c" -o "$example"; done
+read -ra flags <<<"${CFLAGS:-}"
+for example in ring event_loop; do mpicc "${flags[@]}" "$(dirname "$0")/../../examples/$example.c" -o "$example"; done
 
 exits 0 mpiexec -n 4 ./ring
 prints 'The token made 4 hops, and the ranks add up to 6.'

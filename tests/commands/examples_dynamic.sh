@@ -3,8 +3,9 @@
 # shellcheck source=expect.bash
 . "$(dirname "$0")/expect.bash"
 examples=$(dirname "$0")/../../examples
-mpicc "$examples/client_server.c" -o squares
-mpicc "$examples/manager_workers.c" -o manager_workers
+read -ra flags <<<"${CFLAGS:-}"
+mpicc "${flags[@]}" "$examples/client_server.c" -o squares
+mpicc "${flags[@]}" "$examples/manager_workers.c" -o manager_workers
 
 ./squares 6 >early &
 early=$!

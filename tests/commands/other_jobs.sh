@@ -5,9 +5,10 @@
 . "$(dirname "$0")/expect.bash"
 job=$PROGRAMS/other_job
 
-mpiexec -n 3 "$job" survivor &
+mpiexec -n 3 "$job" survivor patient &
 exits 137 mpiexec -n 2 "$job" dies_connected
 exits 0 "$job" client
+exits 0 "$job" leaves_connected
 wait $!
 
 mpiexec -n 2 "$job" dies_connected 2>/dev/null &

@@ -111,7 +111,30 @@ static void dies_connected(void)
     pause();
 }
 
-/* Operations that were pending fail, later ones do too, and the next client is served. */
+static void leaves_connected(void)
+{
+    find_port();
+    MPI_Intercomm_merge(meet(false, MPI_COMM_WORLD), true, &(MPI_Comm){0});
+}
+
+/* A client that finalises has not died, so a receive from any source goes on waiting for the others. */
+static void see_client_leave(void)
+{
+    MPI_Comm link = meet(true, MPI_COMM_WORLD), all;
+    MPI_Request request;
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    CHECK(!MPI_Intercomm_merge(link, false, &all));
+    MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, all, &request);
+    CHECK_ERROR(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, link, MPI_STATUS_IGNORE), MPI_ERR_PROC_ABORTED,
+                "rank 0 of another job");
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(!MPI_Send(NULL, 0, MPI_BYTE, (rank + 1) % size, 0, all));
+    CHECK(!MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK(!MPI_Comm_disconnect(&all) && !MPI_Comm_disconnect(&link));
+}
+
+/* Operations that were pending fail, later ones do too, and the next clients are served. */
 static void survivor(void)
 {
     MPI_Request requests[4];
@@ -135,6 +158,7 @@ static void survivor(void)
     CHECK(!MPI_Comm_disconnect(&link));
     free(data);
     converse_and_part(meet(true, MPI_COMM_WORLD));
+    if (*words) see_client_leave();
 }
 
 static void unprepared(void)
@@ -170,6 +194,7 @@ static void child(void)
 {
     MPI_Comm parent;
     int *universe;
+    const char *expected = getenv("UNIVERSE");
     char name[MPI_MAX_OBJECT_NAME], folder[4096];
     int depth = (int)strtol(words[0], NULL, 10);
     MPI_Comm_get_parent(&parent);
@@ -177,7 +202,7 @@ static void child(void)
     CHECK(strcmp(name, "MPI_COMM_PARENT") == 0 && getcwd(folder, sizeof folder));
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &universe, &(int){0});
     printf("%d %s %s, %s\n", depth, strrchr(folder, '/'), getenv("FIRST"), getenv("SECOND"));
-    if (getenv("UNIVERSE")) CHECK_EQUAL(*universe, strtol(getenv("UNIVERSE"), NULL, 10));
+    if (expected) CHECK_EQUAL(*universe, strtol(expected, NULL, 10));
     if (depth > 1) {
         MPI_Comm below;
         sprintf(name, "%d", depth - 1);
@@ -237,9 +262,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } parts[] = {PART(server),         PART(client),      PART(refused),    PART(publisher), PART(dies_queued),
-                 PART(dies_connected), PART(survivor),    PART(unprepared), PART(strangers), PART(joiner),
-                 PART(child),          PART(dying_child), PART(parent)};
+    } parts[] = {PART(server),      PART(client),         PART(refused),          PART(publisher),
+                 PART(dies_queued), PART(dies_connected), PART(leaves_connected), PART(survivor),
+                 PART(unprepared),  PART(strangers),      PART(joiner),           PART(child),
+                 PART(dying_child), PART(parent)};
     CHECK(argc > 1);
     size_t part = 0;
     while (strcmp(parts[part].name, argv[1]) != 0) CHECK(++part < LENGTH(parts));
