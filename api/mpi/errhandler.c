@@ -104,6 +104,14 @@ void wf_mpi_blame(const struct wf_comm *comm)
     if (has_blamed) blamed = comm_target(comm);
 }
 
+static _Noreturn void end_job(int class, const char *reason)
+{
+    /* If a rank of this job has died, the launcher is about to say so, and its status is the one that counts. */
+    if (class == MPI_ERR_PROC_ABORTED) nanosleep(&(struct timespec){.tv_nsec = 500 * WF_MS}, NULL);
+    /* An exit status has eight bits, and must not read as success. */
+    wf_launcher_abort(class > 0 && class <= MPI_ERR_LASTCODE ? class : MPI_ERR_OTHER, reason);
+}
+
 /* Gives up the baton while the program's handler runs, and for good if the error is fatal. */
 static void invoke(struct target target, int code, const char *text)
 {
@@ -116,8 +124,8 @@ static void invoke(struct target target, int code, const char *text)
         target.errhandler.on_comm(&(MPI_Comm){(MPI_Comm)target.object}, &code);
     else if (target.errhandler.on_session)
         target.errhandler.on_session(&(MPI_Session){(MPI_Session)target.object}, &code);
-    else /* An exit status has eight bits, and must not read as success. */
-        wf_launcher_abort(class > 0 && class <= MPI_ERR_LASTCODE ? class : MPI_ERR_OTHER, reason);
+    else
+        end_job(class, reason);
     wf_baton_take();
 }
 
