@@ -33,6 +33,17 @@ AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [build without link-time o
 AS_IF([test "$enable_lto" != no], [LTO_CFLAGS=-flto=auto])
 AC_SUBST([LTO_CFLAGS])
 
+dnl A wide load of what was stored in pieces waits for all older stores, and those include a ring's cache misses.
+dnl String instructions start too slowly for small structures.
+for flag in -fno-tree-slp-vectorize -mstringop-strategy=libcall; do
+    AC_MSG_CHECKING([whether $CC takes $flag])
+    saved_CFLAGS=$CFLAGS CFLAGS="$CFLAGS -Werror $flag"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [taken=yes TUNING_CFLAGS="$TUNING_CFLAGS $flag"], [taken=no])
+    AC_MSG_RESULT([$taken])
+    CFLAGS=$saved_CFLAGS
+done
+AC_SUBST([TUNING_CFLAGS])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARN_CFLAGS="-Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings"
 WARN_CFLAGS="$WARN_CFLAGS -Wstrict-prototypes -Wmissing-prototypes"

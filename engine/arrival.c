@@ -1,5 +1,6 @@
 /* The receiving half of a link: each frame is checked, and handed to the part of the protocol that it is for. */
 #include "engine/link.h"
+#include "engine/progress_thread.h"
 #include "engine/receive.h"
 #include "engine/send.h"
 #include "engine/transfer.h"
@@ -83,43 +84,54 @@ static bool take(struct wf_peer *peer, const struct wf_frame *frame, const void 
     }
 }
 
-static WF_NOINLINE enum wf_ring_verdict deliver_other(struct wf_peer *peer, const struct wf_frame *frame,
-                                                      const void *body)
+/* What follows a completion is often for a receive that the program is about to post. `ring` then keeps it until the
+ * next pass, which saves copying it out. */
+static bool may_wait_in_ring(const struct wf_peer *peer)
 {
-    if (take(peer, frame, body)) return WF_RING_NEXT;
-    wf_peer_lose_because(peer, "sent a frame that breaks the protocol");
-    return WF_RING_REFUSE;
+    return peer->served_in_pass == wf_progress.passes;
 }
 
-/* The peer whose last frame completed a receive. Its next is often for a receive that the program is about to post,
- * so `ring` keeps that for one more poll, which saves copying it out. */
-static const struct wf_peer *just_served;
-
-static inline enum wf_ring_verdict deliver(struct wf_peer *peer, const struct wf_frame *frame, const void *body,
-                                           bool may_wait)
+static WF_NOINLINE enum wf_ring_verdict deliver_other(struct wf_peer *peer, const struct wf_frame *frame,
+                                                      const void *body, bool in_ring)
 {
-    if (WF_UNLIKELY(frame->kind != WF_FRAME_MESSAGE)) return deliver_other(peer, frame, body);
-    struct wf_request *receive = wf_receive_match(&frame->envelope);
-    enum wf_ring_verdict verdict = WF_RING_NEXT;
-    if (WF_LIKELY(receive)) {
-        if (receive->flags & WF_ATTENDED) verdict = WF_RING_ENOUGH;
-        just_served = verdict == WF_RING_NEXT ? peer : NULL;
-        wf_receive_whole(receive, &frame->envelope, frame->flags, body, frame->bytes);
-    } else if (may_wait && just_served == peer) {
-        just_served = NULL;
+    unsigned completions = wf_requests.completions;
+    if (in_ring && frame->kind == WF_FRAME_OFFER && may_wait_in_ring(peer) &&
+        wf_list_is_empty(&wf_posted_receives.order))
         return WF_RING_LATER;
-    } else if (has_wildcard(&frame->envelope)) {
-        return deliver_other(peer, frame, body);
-    } else {
-        wf_message_keep(peer, frame, body);
+    if (!take(peer, frame, body)) {
+        wf_peer_lose_because(peer, "sent a frame that breaks the protocol");
+        return WF_RING_REFUSE;
     }
+    if (completions != wf_requests.completions) peer->served_in_pass = wf_progress.passes;
+    return WF_RING_NEXT;
+}
+
+static WF_NOINLINE enum wf_ring_verdict keep(struct wf_peer *peer, const struct wf_frame *frame, const void *body,
+                                             bool in_ring)
+{
+    if (in_ring && may_wait_in_ring(peer)) return WF_RING_LATER;
+    if (has_wildcard(&frame->envelope)) return deliver_other(peer, frame, body, false);
+    wf_message_keep(peer, frame, body);
     charge(peer, frame->bytes + WF_FRAME_COST);
+    return WF_RING_NEXT;
+}
+
+static WF_INLINE enum wf_ring_verdict deliver(struct wf_peer *peer, const struct wf_frame *frame, const void *body,
+                                              size_t bytes, bool in_ring)
+{
+    if (WF_UNLIKELY(frame->kind != WF_FRAME_MESSAGE)) return deliver_other(peer, frame, body, in_ring);
+    struct wf_request *receive = wf_receive_match(&frame->envelope);
+    if (WF_UNLIKELY(!receive)) return keep(peer, frame, body, in_ring);
+    enum wf_ring_verdict verdict = receive->flags & WF_ATTENDED ? WF_RING_ENOUGH : WF_RING_NEXT;
+    peer->served_in_pass = wf_progress.passes;
+    charge(peer, bytes + WF_FRAME_COST);
+    wf_receive_whole(receive, &frame->envelope, frame->flags, body, bytes);
     return verdict;
 }
 
 enum wf_ring_verdict wf_link_deliver(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
 {
-    return deliver(peer, frame, body, false);
+    return deliver(peer, frame, body, frame->bytes, false);
 }
 
 static WF_NOINLINE enum wf_ring_verdict greet(void **sender, const struct wf_frame *frame, const void *body)
@@ -134,9 +146,9 @@ static WF_NOINLINE enum wf_ring_verdict greet(void **sender, const struct wf_fra
 enum wf_ring_verdict wf_link_deliver_in_place(void **sender, const void *head, const void *body, size_t bytes)
 {
     struct wf_peer *peer = *sender;
-    struct wf_frame frame = *(const struct wf_frame *)head;
-    frame.bytes = (uint32_t)bytes;
-    if (WF_UNLIKELY(!peer)) return greet(sender, &frame, body);
-    if (WF_UNLIKELY(frame.kind == WF_FRAME_GOODBYE)) *sender = NULL;
-    return deliver(peer, &frame, body, true);
+    const struct wf_frame *frame = head;
+    if (WF_UNLIKELY(frame->bytes != bytes)) return WF_RING_REFUSE;
+    if (WF_UNLIKELY(!peer)) return greet(sender, frame, body);
+    if (WF_UNLIKELY(frame->kind == WF_FRAME_GOODBYE)) *sender = NULL;
+    return deliver(peer, frame, body, bytes, true);
 }

@@ -11,6 +11,15 @@ struct wf_buffer {
     struct wf_datatype *layout; /* NULL if the bytes lie together from `base`. */
 };
 
+/* Assigning a whole structure loads it in wide pieces. If it was just stored in narrow ones, those loads wait for all
+ * older stores, which on a busy ring are cache misses. */
+static inline void wf_buffer_assign(struct wf_buffer *to, const struct wf_buffer *from)
+{
+    to->base = from->base;
+    to->bytes = from->bytes;
+    to->layout = from->layout;
+}
+
 static inline struct wf_buffer wf_bytes(const void *base, size_t bytes)
 {
     return (struct wf_buffer){.base = (char *)base, .bytes = bytes};
@@ -26,7 +35,7 @@ static inline struct wf_buffer wf_buffer_of(const void *base, size_t count, stru
 /* A call to memcpy would cost as much as the rest of sending one number. */
 static inline void wf_copy(char *to, const char *from, size_t bytes)
 {
-    if (bytes >= 8 && bytes <= 16) {
+    if (WF_LIKELY(bytes >= 8 && bytes <= 16)) {
         memcpy(to, from, 8);
         memcpy(to + bytes - 8, from + bytes - 8, 8);
     } else if (bytes == 4) {
@@ -39,7 +48,7 @@ static inline void wf_copy(char *to, const char *from, size_t bytes)
 static inline void wf_buffer_read(const struct wf_buffer *buffer, size_t offset, void *packed, size_t bytes)
 {
     if (WF_UNLIKELY(bytes == 0)) return;
-    if (buffer->layout)
+    if (WF_UNLIKELY(buffer->layout))
         wf_datatype_pack(buffer->layout, buffer->base, offset, packed, bytes);
     else
         wf_copy(packed, buffer->base + offset, bytes);
@@ -48,7 +57,7 @@ static inline void wf_buffer_read(const struct wf_buffer *buffer, size_t offset,
 static inline void wf_buffer_write(const struct wf_buffer *buffer, size_t offset, const void *packed, size_t bytes)
 {
     if (WF_UNLIKELY(bytes == 0)) return;
-    if (buffer->layout)
+    if (WF_UNLIKELY(buffer->layout))
         wf_datatype_unpack(buffer->layout, buffer->base, offset, packed, bytes);
     else
         wf_copy(buffer->base + offset, packed, bytes);

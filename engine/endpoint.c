@@ -65,6 +65,7 @@ void wf_operations_disown(const struct wf_peer *peer)
 static WF_NOINLINE bool poll_stock(void)
 {
     struct fi_cq_msg_entry entries[WF_POSTED_PACKETS];
+    wf_packets_repost();
     ssize_t count = fi_cq_read(wf_endpoints.stock.cq, entries, WF_LENGTH(entries));
     if (count == -FI_EAVAIL) {
         struct fi_cq_err_entry entry = {0};
@@ -72,10 +73,10 @@ static WF_NOINLINE bool poll_stock(void)
             finish_operation(entry.op_context, entry.err ? entry.err : FI_EOTHER, 0);
         return true;
     }
-    /* Providers mishandle a queue of receives that runs dry in the middle of other calls, so refill it first. */
+
     size_t arrivals = 0;
     for (ssize_t i = 0; i < count; i++) arrivals += (entries[i].flags & (FI_RECV | FI_TAGGED)) == FI_RECV;
-    wf_packets_repost(arrivals);
+    wf_packets_used(arrivals);
     for (ssize_t i = 0; i < count; i++) finish_operation(entries[i].op_context, 0, entries[i].len);
     return count > 0;
 }

@@ -52,7 +52,7 @@ struct wf_answer {
     uint64_t tag;
 };
 
-/* Heads each send on a provider that does not tell who sent it. Frames follow, each padded to 8 bytes. */
+/* Heads each send on a provider that does not tell who sent it. Frames follow, each but the last padded to 8 bytes. */
 struct wf_packet_head {
     uint64_t secret; /* The receiver's. */
     uint64_t job;

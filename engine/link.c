@@ -26,7 +26,7 @@ static bool write_frame(struct wf_peer *peer, struct wf_frame frame, const void 
     struct wf_ring_space space = wf_link_reserve(peer, frame.bytes);
     if (!space.head) return false;
     if (frame.bytes) memcpy(space.body, body, frame.bytes);
-    wf_link_commit(peer, space, frame);
+    wf_link_commit(peer, space, frame.kind, frame.flags, &frame.envelope, frame.bytes);
     return true;
 }
 
@@ -54,9 +54,9 @@ static bool connect_peer(struct wf_peer *peer)
         peer->address == FI_ADDR_NOTAVAIL ? wf_fabric_insert(fabric, wf_peer_fabric_address(peer), &peer->address) : 0;
     if (!error && fabric == &wf_endpoints.local) {
         error = wf_endpoints.ring.writer(fabric->ep, peer->address, peer, &peer->writer);
-        peer->whole_bytes = WF_RING_INLINE_BYTES;
+        peer->whole_bytes = WF_RING_BODY_BYTES;
     } else if (!error) {
-        peer->whole_bytes = wf_packet_body_limit();
+        peer->whole_bytes = WF_MIN(wf_packet_body_limit(), WF_PACKET_COPY_LIMIT);
     }
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, -error);
     return !error;

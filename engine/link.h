@@ -21,13 +21,19 @@ static inline struct wf_ring_space wf_link_reserve_up_to(struct wf_peer *peer, s
     return peer->writer ? wf_endpoints.ring.reserve_up_to(peer->writer, bytes) : wf_packet_reserve_up_to(peer, bytes);
 }
 
-static inline void wf_link_commit(struct wf_peer *peer, struct wf_ring_space space, struct wf_frame frame)
+/* Field by field, for the reason given at wf_buffer_assign(). A frame with a `value` has it as the context. */
+static WF_INLINE void wf_link_commit(struct wf_peer *peer, struct wf_ring_space space, enum wf_frame_kind kind,
+                                     unsigned flags, const struct wf_envelope *envelope, size_t bytes)
 {
-    *(struct wf_frame *)space.head = frame;
+    struct wf_frame *frame = space.head;
+    wf_envelope_assign(&frame->envelope, envelope);
+    frame->bytes = (uint32_t)bytes;
+    frame->kind = (uint16_t)kind;
+    frame->flags = (uint16_t)flags;
     if (WF_LIKELY(peer->writer))
         wf_endpoints.ring.commit(peer->writer);
     else
-        wf_packet_commit(peer, frame.bytes);
+        wf_packet_commit(peer, bytes);
 }
 
 /* Sends a frame of the protocol's own, now or as soon as there is room. These keep their order among themselves. */

@@ -15,6 +15,13 @@ struct wf_envelope {
     int32_t source, tag;
 };
 
+static inline void wf_envelope_assign(struct wf_envelope *to, const struct wf_envelope *from)
+{
+    to->context = from->context;
+    to->source = from->source;
+    to->tag = from->tag;
+}
+
 enum { WF_MATCH_PATTERNS = 4 }; /* Exact, any source, any tag, and both. */
 
 struct wf_match_entry {
@@ -46,9 +53,9 @@ void wf_match_queue_destroy(struct wf_match_queue *queue);
 
 static inline bool wf_envelope_accepts(const struct wf_envelope *receive, const struct wf_envelope *message)
 {
-    return receive->context == message->context &&
-           (receive->source == message->source || receive->source == WF_ANY_SOURCE) &&
-           (receive->tag == message->tag || receive->tag == WF_ANY_TAG);
+    return WF_LIKELY(receive->context == message->context) &&
+           (WF_LIKELY(receive->source == message->source) || receive->source == WF_ANY_SOURCE) &&
+           (WF_LIKELY(receive->tag == message->tag) || receive->tag == WF_ANY_TAG);
 }
 
 static inline void wf_match_append(struct wf_match_queue *queue, struct wf_match_entry *entry)

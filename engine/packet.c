@@ -16,6 +16,8 @@ struct wf_packet {
     struct wf_operation operation;
     struct wf_packet *next_spare;
     size_t used;
+    wf_bulk_done *tail_sent; /* If the last frame's body is sent from where it lies. */
+    void *tail_owner;
     _Alignas(16) char data[];
 };
 
@@ -57,22 +59,26 @@ static void give_packet(struct wf_packet *packet)
 
 static void sent(struct wf_operation *operation, int error, size_t bytes WF_UNUSED)
 {
+    struct wf_packet *packet = WF_CONTAINER(operation, struct wf_packet, operation);
     struct wf_peer *peer = operation->peer;
     if (peer) peer->packets_in_flight--;
     if (peer && error) wf_peer_lose(peer, error);
-    give_packet(WF_CONTAINER(operation, struct wf_packet, operation));
+    if (peer && !error && packet->tail_sent) packet->tail_sent(packet->tail_owner);
+    give_packet(packet);
 }
 
-bool wf_packet_flush(struct wf_peer *peer)
+static bool send_packet(struct wf_peer *peer, struct iovec tail)
 {
     struct wf_packet *packet = peer->packet;
     const struct wf_fabric *stock = &wf_endpoints.stock;
+    struct iovec parts[] = {{packet->data, packet->used}, tail};
     *(struct wf_packet_head *)(void *)packet->data =
         (struct wf_packet_head){peer->card.secret, wf_this_process.job, wf_this_process.rank, peer->packets_sent};
     /* An injected send has no completion, and closing must know that the goodbye has gone. */
-    bool inject = packet->used <= stock->inject_bytes && peer->out == WF_OPEN;
-    ssize_t error = inject ? fi_inject(peer->sender, packet->data, packet->used, peer->address)
-                           : fi_send(peer->sender, packet->data, packet->used, NULL, peer->address, &packet->operation);
+    bool inject = packet->used <= stock->inject_bytes && peer->out == WF_OPEN && !tail.iov_len;
+    ssize_t error = inject
+                        ? fi_inject(peer->sender, packet->data, packet->used, peer->address)
+                        : fi_sendv(peer->sender, parts, NULL, tail.iov_len ? 2 : 1, peer->address, &packet->operation);
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, (int)-error);
     if (error) return false;
     peer->packet = NULL;
@@ -86,6 +92,25 @@ bool wf_packet_flush(struct wf_peer *peer)
     wf_operation_posted(&packet->operation);
     peer->packets_in_flight++;
     return true;
+}
+
+bool wf_packet_flush(struct wf_peer *peer)
+{
+    peer->packet->tail_sent = NULL;
+    return send_packet(peer, (struct iovec){0});
+}
+
+bool wf_packet_send_with(struct wf_peer *peer, const struct wf_frame *frame, const void *body, wf_bulk_done *done,
+                         void *owner)
+{
+    struct wf_packet *packet = peer->packet;
+    memcpy(packet->data + packet->used, frame, sizeof *frame);
+    packet->used += sizeof *frame;
+    packet->tail_sent = done;
+    packet->tail_owner = owner;
+    if (send_packet(peer, (struct iovec){(void *)body, frame->bytes})) return true;
+    packet->used -= sizeof *frame;
+    return false;
 }
 
 void wf_packet_drop(struct wf_peer *peer)
@@ -148,8 +173,8 @@ static const char *next_frame(const char **at, const char *end, struct wf_frame 
     if ((size_t)(end - *at) < sizeof *frame) return NULL;
     memcpy(frame, *at, sizeof *frame);
     const char *body = *at + sizeof *frame;
-    if (wf_round_up(frame->bytes, FRAME_ALIGNMENT) > (size_t)(end - body)) return NULL;
-    *at = body + wf_round_up(frame->bytes, FRAME_ALIGNMENT);
+    if (frame->bytes > (size_t)(end - body)) return NULL;
+    *at = body + WF_MIN(wf_round_up(frame->bytes, FRAME_ALIGNMENT), (size_t)(end - body));
     return body;
 }
 
@@ -196,9 +221,17 @@ static void received(struct wf_operation *operation, int error, size_t bytes)
     give_packet(packet);
 }
 
-void wf_packets_repost(size_t completed)
+/* Providers mishandle a queue of receives that runs dry in the middle of other calls. While it is far from that, the
+ * message need not wait for the refill. */
+void wf_packets_used(size_t count)
 {
-    for (posted_count -= (ptrdiff_t)completed; posted_count < WF_POSTED_PACKETS; posted_count++) {
+    posted_count -= (ptrdiff_t)count;
+    if (posted_count < WF_POSTED_PACKETS / 2) wf_packets_repost();
+}
+
+void wf_packets_repost(void)
+{
+    for (; posted_count < WF_POSTED_PACKETS; posted_count++) {
         struct wf_packet *packet = take_packet();
         if (!packet) return;
         packet->operation = (struct wf_operation){.done = received};
@@ -212,7 +245,7 @@ void wf_packets_repost(size_t completed)
 
 wf_status wf_packets_start(void)
 {
-    wf_packets_repost(0);
+    wf_packets_repost();
     return posted_count ? WF_OK : wf_fail(WF_ERR_SYSTEM, "the provider takes no receive buffers");
 }
 

@@ -1,15 +1,21 @@
 /* Packets: how frames travel on libfabric's own providers, several to a send, into buffers posted beforehand. */
 #pragma once
 
+#include "engine/bulk.h"
+#include "engine/frame.h"
 #include "engine/peer.h"
 
-enum { WF_POSTED_PACKETS = 16 };
+enum {
+    WF_POSTED_PACKETS = 16,
+    WF_PACKET_COPY_LIMIT = 24 * WF_KIB, /* From here a copy costs more than sharing a send can save. */
+};
 
 wf_status wf_packets_start(void);
 void wf_packets_stop(void);
 
-/* Posts receives in place of this many that have completed. */
-void wf_packets_repost(size_t completed);
+/* Notes that this many receives have completed, and posts others in their place. */
+void wf_packets_used(size_t count);
+void wf_packets_repost(void);
 
 /* The longest body of one frame. */
 size_t wf_packet_body_limit(void);
@@ -18,6 +24,11 @@ size_t wf_packet_body_limit(void);
 struct wf_ring_space wf_packet_reserve(struct wf_peer *peer, size_t bytes);
 struct wf_ring_space wf_packet_reserve_up_to(struct wf_peer *peer, size_t *bytes);
 void wf_packet_commit(struct wf_peer *peer, size_t bytes);
+
+/* In place of a commit: sends the packet now, with the frame's body straight from where it lies. `done` tells when that
+ * is free again. False, and the frame is not sent, if the provider cannot take it now. */
+bool wf_packet_send_with(struct wf_peer *peer, const struct wf_frame *frame, const void *body, wf_bulk_done *done,
+                         void *owner);
 
 /* Hands the peer's packet to the provider. False if that cannot take it now. */
 bool wf_packet_flush(struct wf_peer *peer);

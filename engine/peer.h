@@ -23,6 +23,7 @@ struct wf_peer {
     size_t whole_bytes;            /* The longest message that goes as one frame. */
     struct wf_list sends;
     struct wf_allowance allowance;
+    uint64_t served_in_pass; /* The last in which a frame from it completed a request. */
 
     /* Sending */
     struct wf_list streams, unfinished, controls;

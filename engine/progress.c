@@ -18,8 +18,8 @@
 /* A lost peer is buried once the endpoints are quiet, or after this many passes if other peers keep them busy. */
 enum { PASSES_BEFORE_BURIAL = 1024 };
 
-struct wf_progress wf_progress = {.sleepers = WF_LIST_EMPTY(wf_progress.sleepers),
-                                  .errands = WF_LIST_EMPTY(wf_progress.errands)};
+struct wf_progress wf_progress = {
+    .passes = 1, .sleepers = WF_LIST_EMPTY(wf_progress.sleepers), .errands = WF_LIST_EMPTY(wf_progress.errands)};
 
 static int rouse_fd = -1;
 static bool roused;
@@ -87,6 +87,7 @@ static void end_pass(void)
 bool wf_progress_pass(void)
 {
     wf_progress.passing = true;
+    wf_progress.passes++;
     bool news = wf_endpoints_poll();
     if (links_pending()) news |= wf_links_tend();
     if (WF_UNLIKELY(!wf_list_is_empty(&wf_pullable) || !wf_list_is_empty(&wf_peers.doomed)))

@@ -10,6 +10,7 @@ enum wf_watcher { WF_NO_WATCHER, WF_CALLER_WATCHES, WF_THREAD_WATCHES };
 
 /* The dozing thread reads the atomic ones without the baton. */
 extern struct wf_progress {
+    uint64_t passes;
     bool passing; /* A pass is under way, further up the stack. */
     bool stirred; /* Something has happened that sleepers have not been told of. */
     bool borrowing;

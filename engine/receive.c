@@ -101,7 +101,7 @@ struct wf_message *wf_message_new(struct wf_peer *peer, const struct wf_envelope
 {
     struct wf_message *message = malloc(sizeof *message + room);
     if (!message) return NULL;
-    message->match.entry.envelope = *envelope;
+    wf_envelope_assign(&message->match.entry.envelope, envelope);
     message->peer = peer;
     message->bytes = bytes;
     message->room = room;
@@ -190,15 +190,17 @@ wf_status wf_receive(struct wf_comm *comm, const struct wf_buffer *buffer, int s
     struct wf_request *receive = *request = wf_request_new(comm, &receive_ops, NULL);
     if (WF_UNLIKELY(!receive)) return WF_ERR_NO_MEMORY;
     wf_request_set_buffer(receive, buffer, flags);
-    if (fold)
-        receive->receive.fold = *fold;
-    else
-        receive->receive.fold.combine = NULL;
+    receive->receive.fold.combine = fold ? fold->combine : NULL;
+    if (fold) {
+        receive->receive.fold.operand = fold->operand;
+        receive->receive.fold.element = fold->element;
+        receive->receive.fold.arrival_is_left = fold->arrival_is_left;
+    }
     struct wf_match_entry *entry = &receive->receive.posted.entry;
     entry->envelope = (struct wf_envelope){comm->context | (flags & WF_COLLECTIVE), source, tag};
 
     struct wf_message *message = find_message(&entry->envelope);
-    if (message) {
+    if (WF_UNLIKELY(message)) {
         take_message(receive, message);
     } else {
         wf_match_append(&wf_posted_receives, entry);

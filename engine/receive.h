@@ -35,10 +35,14 @@ void wf_receive_store(const struct wf_request *receive, size_t offset, const voi
 /* Completes a receive whose message, of this length, has been stored. */
 void wf_receive_finish(struct wf_request *receive, const struct wf_envelope *envelope, unsigned failure, size_t bytes);
 
-static inline void wf_receive_whole(struct wf_request *receive, const struct wf_envelope *envelope, unsigned failure,
-                                    const void *data, size_t bytes)
+/* Both at once. */
+static WF_INLINE void wf_receive_whole(struct wf_request *receive, const struct wf_envelope *envelope, unsigned failure,
+                                       const void *data, size_t bytes)
 {
-    wf_receive_store(receive, 0, data, bytes);
+    if (WF_LIKELY(bytes <= receive->buffer.bytes && !receive->receive.fold.combine))
+        wf_buffer_write(&receive->buffer, 0, data, bytes);
+    else
+        wf_receive_store(receive, 0, data, bytes);
     wf_receive_finish(receive, envelope, failure, bytes);
 }
 

@@ -6,7 +6,7 @@
 
 struct wf_request_pool wf_requests;
 
-static WF_COLD bool add_page(void)
+bool wf_requests_grow(void)
 {
     if (wf_requests.count == WF_MOST_REQUESTS) {
         wf_set_last_error("%d requests exist, which is the limit", WF_MOST_REQUESTS);
@@ -26,40 +26,15 @@ static WF_COLD bool add_page(void)
     return true;
 }
 
-struct wf_request *wf_request_new(struct wf_comm *comm, const struct wf_request_ops *ops, void *state)
+static WF_NOINLINE void destroy(struct wf_request *request)
 {
-    if (WF_UNLIKELY(!wf_requests.free) && !add_page()) return NULL;
-    struct wf_request *request = wf_requests.free;
-    wf_requests.free = request->next_free;
-    request->done = ops && ops->start;
-    request->active = !request->done;
-    request->outcome = (struct wf_outcome){.source = WF_ANY_SOURCE, .tag = WF_ANY_TAG};
-    request->comm = comm ? wf_comm_hold(comm) : NULL;
-    request->on_done = NULL;
-    request->ops = ops;
-    request->state = state;
-    return request;
-}
-
-static WF_NOINLINE void drop_extras(struct wf_request *request)
-{
+    if (request->ops && request->ops->destroy) request->ops->destroy(request);
     if (request->buffer.layout) wf_datatype_release(request->buffer.layout);
     free(request->cause);
     request->buffer.layout = NULL;
     request->cause = NULL;
-}
-
-static void destroy(struct wf_request *request)
-{
-    struct wf_comm *comm = request->comm;
-    if (WF_UNLIKELY(request->ops && request->ops->destroy)) request->ops->destroy(request);
-    if (WF_UNLIKELY(request->buffer.layout || request->cause)) drop_extras(request);
-    request->abandoned = request->exported = false;
-    request->generation++;
-    request->ops = NULL;
-    request->next_free = wf_requests.free;
-    wf_requests.free = request;
-    if (comm) wf_comm_release(comm);
+    request->abandoned = request->owns_more = false;
+    wf_request_recycle(request);
 }
 
 wf_status wf_request_start(struct wf_request *request)
@@ -77,9 +52,10 @@ static WF_COLD void keep_cause(struct wf_request *request, wf_status status)
     wf_requests.peer_failures += status == WF_ERR_PEER;
     free(request->cause);
     request->cause = strdup(wf_last_error());
+    request->owns_more = true;
 }
 
-void wf_request_complete(struct wf_request *request, wf_status status)
+inline void wf_request_complete(struct wf_request *request, wf_status status)
 {
     if (WF_UNLIKELY(status)) keep_cause(request, status);
     wf_requests.completions++;
@@ -103,7 +79,7 @@ void wf_request_cancel(struct wf_request *request)
     if (!request->done && request->ops && request->ops->cancel) request->ops->cancel(request);
 }
 
-void wf_request_free(struct wf_request *request)
+void wf_request_free_slowly(struct wf_request *request)
 {
     if (WF_LIKELY(request->done)) {
         destroy(request);

@@ -44,6 +44,7 @@ struct wf_request {
     bool active;    /* Its outcome has not been collected yet. */
     bool abandoned; /* Freed before it was done. */
     bool exported;  /* An interface has given out a handle for it. */
+    bool owns_more; /* A layout, a cause, or a state that is destroyed or started again. */
     unsigned flags; /* enum wf_message_flags */
     uint32_t index, generation;
     struct wf_outcome outcome;
@@ -89,14 +90,32 @@ static inline bool wf_request_is_persistent(const struct wf_request *request)
     return request->ops && request->ops->start;
 }
 
+WF_COLD bool wf_requests_grow(void);
+
 /* A request that is active and not done, or inactive if it is persistent. NULL, with the cause recorded, on failure. */
-struct wf_request *wf_request_new(struct wf_comm *comm, const struct wf_request_ops *ops, void *state);
+static WF_INLINE struct wf_request *wf_request_new(struct wf_comm *comm, const struct wf_request_ops *ops, void *state)
+{
+    if (WF_UNLIKELY(!wf_requests.free) && !wf_requests_grow()) return NULL;
+    struct wf_request *request = wf_requests.free;
+    wf_requests.free = request->next_free;
+    request->done = ops && ops->start;
+    request->active = !request->done;
+    request->outcome = (struct wf_outcome){.source = WF_ANY_SOURCE, .tag = WF_ANY_TAG};
+    request->comm = comm ? wf_comm_hold(comm) : NULL;
+    request->on_done = NULL;
+    request->ops = ops;
+    request->state = state;
+    request->owns_more = ops && (ops->destroy || ops->start);
+    return request;
+}
 
 static inline void wf_request_set_buffer(struct wf_request *request, const struct wf_buffer *buffer, unsigned flags)
 {
-    request->buffer = *buffer;
+    wf_buffer_assign(&request->buffer, buffer);
     request->flags = flags;
-    if (WF_UNLIKELY(buffer->layout)) wf_datatype_hold(buffer->layout);
+    if (WF_LIKELY(!buffer->layout)) return;
+    wf_datatype_hold(buffer->layout);
+    request->owns_more = true;
 }
 
 /* Begins a run of an inactive persistent request. */
@@ -110,5 +129,23 @@ wf_status wf_request_status(const struct wf_request *request);
 
 void wf_request_cancel(struct wf_request *request);
 
+static inline void wf_request_recycle(struct wf_request *request)
+{
+    request->exported = false;
+    request->generation++;
+    request->ops = NULL;
+    request->next_free = wf_requests.free;
+    wf_requests.free = request;
+    if (request->comm) wf_comm_release(request->comm);
+}
+
+void wf_request_free_slowly(struct wf_request *request);
+
 /* A request that is not done lives on until it is, but its on_done is forgotten. */
-void wf_request_free(struct wf_request *request);
+static inline void wf_request_free(struct wf_request *request)
+{
+    if (WF_LIKELY(request->done && !request->owns_more))
+        wf_request_recycle(request);
+    else
+        wf_request_free_slowly(request);
+}

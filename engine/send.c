@@ -51,40 +51,50 @@ void wf_sends_fail(struct wf_peer *peer)
         finish(request, wf_peer_failure(peer));
 }
 
-static void finish_cancelled(struct wf_request *request)
-{
-    request->outcome.cancelled = true;
-    finish(request, WF_OK);
-}
-
 /* One that waits for no answer will complete by itself, so it is too late for that. */
 static void cancel(struct wf_request *request)
 {
     struct wf_send_state *send = &request->send;
-    if (!send->offered)
-        finish_cancelled(request);
-    else if (send->awaits_answer)
+    if (!send->offered) {
+        request->outcome.cancelled = true;
+        finish(request, WF_OK);
+    } else if (send->awaits_answer) {
         wf_link_send_control(send->peer, (struct wf_frame){.value = id_of(request), .kind = WF_FRAME_CANCEL}, NULL);
+    }
 }
 
 /* ---- Frames ---- */
+
+/* Small stores into lines that another core holds each wait for their line. One large copy does not. */
+static WF_NOINLINE void pack_then_copy(const struct wf_buffer *buffer, size_t offset, void *body, size_t bytes)
+{
+    static _Alignas(WF_CACHE_LINE) char packed[WF_RING_BODY_BYTES];
+    wf_buffer_read(buffer, offset, packed, bytes);
+    memcpy(body, packed, bytes);
+}
+
+static WF_INLINE void fill_body(const struct wf_peer *peer, const struct wf_buffer *buffer, size_t offset, void *body,
+                                size_t bytes)
+{
+    if (WF_UNLIKELY(buffer->layout) && peer->writer && bytes > 4 * WF_KIB)
+        pack_then_copy(buffer, offset, body, bytes);
+    else
+        wf_buffer_read(buffer, offset, body, bytes);
+}
 
 static inline bool goes_whole(const struct wf_peer *peer, size_t bytes, unsigned flags)
 {
     return bytes <= peer->whole_bytes && (int64_t)bytes + WF_FRAME_COST <= peer->credit && !(flags & WF_SYNCHRONOUS);
 }
 
-static inline bool write_whole(struct wf_peer *peer, struct wf_envelope envelope, const struct wf_buffer *buffer,
-                               unsigned flags)
+static WF_INLINE bool write_whole(struct wf_peer *peer, const struct wf_envelope *envelope,
+                                  const struct wf_buffer *buffer, unsigned flags)
 {
     size_t bytes = buffer->bytes;
     struct wf_ring_space space = wf_link_reserve(peer, bytes);
     if (WF_UNLIKELY(!space.head)) return false;
-    wf_buffer_read(buffer, 0, space.body, bytes);
-    wf_link_commit(
-        peer, space,
-        (struct wf_frame){
-            .envelope = envelope, .bytes = (uint32_t)bytes, .kind = WF_FRAME_MESSAGE, .flags = flags & FAILURE_FLAGS});
+    fill_body(peer, buffer, 0, space.body, bytes);
+    wf_link_commit(peer, space, WF_FRAME_MESSAGE, flags & FAILURE_FLAGS, envelope, bytes);
     peer->credit -= (int64_t)bytes + WF_FRAME_COST;
     return true;
 }
@@ -107,35 +117,44 @@ static bool write_offer(struct wf_request *request)
     bool confirmed = request->flags & WF_SYNCHRONOUS || offer.bytes == 0;
     unsigned flags = (request->flags & FAILURE_FLAGS) | (confirmed ? WF_OFFER_SYNCHRONOUS : 0) |
                      (buffer->layout ? 0 : WF_OFFER_CONTIGUOUS);
-    memcpy(space.body, &offer, sizeof offer);
-    wf_link_commit(
-        peer, space,
-        (struct wf_frame){
-            .envelope = send->envelope, .bytes = sizeof offer, .kind = WF_FRAME_OFFER, .flags = (uint16_t)flags});
+    *(struct wf_offer *)space.body = offer;
+    wf_link_commit(peer, space, WF_FRAME_OFFER, flags, &send->envelope, sizeof offer);
     send->offered = true;
     send->push_end = offer.pushed;
     send->awaits_answer = confirmed || offer.pushed < offer.bytes;
     return true;
 }
 
-/* On `ring` a message goes in a few pieces, so that the receiver copies one out while the sender copies the next in. */
-static size_t piece_bytes(const struct wf_peer *peer, size_t total)
+static void bulk_sent(void *owner)
 {
-    if (!peer->writer) return SIZE_MAX;
-    return WF_MIN(WF_MAX(wf_round_up(total / 4, 4 * WF_KIB), 4 * WF_KIB), WF_RING_BODY_BYTES);
+    struct wf_request *request = owner;
+    request->send.bulk_count--;
+    settle(request);
+}
+
+static bool write_piece(struct wf_request *request, enum wf_frame_kind kind, size_t at, size_t *bytes)
+{
+    struct wf_peer *peer = request->send.peer;
+    struct wf_ring_space space = wf_link_reserve_up_to(peer, bytes);
+    if (!space.head) return false;
+    if (peer->writer || request->buffer.layout || *bytes < WF_PACKET_COPY_LIMIT) {
+        fill_body(peer, &request->buffer, at, space.body, *bytes);
+        wf_link_commit(peer, space, kind, 0, &(struct wf_envelope){.context = id_of(request)}, *bytes);
+        return true;
+    }
+    struct wf_frame frame = {.value = id_of(request), .bytes = (uint32_t)*bytes, .kind = (uint16_t)kind};
+    bool taken = wf_packet_send_with(peer, &frame, request->buffer.base + at, bulk_sent, request);
+    request->send.bulk_count += taken;
+    return taken;
 }
 
 static bool write_data(struct wf_request *request, enum wf_frame_kind kind, size_t *at, size_t end)
 {
-    struct wf_peer *peer = request->send.peer;
-    size_t start = *at, piece = piece_bytes(peer, request->buffer.bytes);
+    const struct wf_provider *provider = request->send.peer->fabric->provider;
+    size_t start = *at;
     while (*at < end) {
-        size_t bytes = WF_MIN(end - *at, piece);
-        struct wf_ring_space space = wf_link_reserve_up_to(peer, &bytes);
-        if (!space.head) break;
-        wf_buffer_read(&request->buffer, *at, space.body, bytes);
-        wf_link_commit(peer, space,
-                       (struct wf_frame){.value = id_of(request), .bytes = (uint32_t)bytes, .kind = (uint16_t)kind});
+        size_t bytes = end - *at <= provider->send_bytes ? end - *at : provider->piece_bytes;
+        if (!write_piece(request, kind, *at, &bytes)) break;
         *at += bytes;
     }
     return *at != start;
@@ -147,21 +166,17 @@ static bool announce(struct wf_request *request)
     struct wf_send_state *send = &request->send;
     bool moved = !send->offered;
     if (!send->offered) {
-        bool whole = goes_whole(send->peer, request->buffer.bytes, request->flags);
-        if (whole ? !write_whole(send->peer, send->envelope, &request->buffer, request->flags) : !write_offer(request))
+        /* A queued send must not wait for the pool of `ring`, which other peers may hold. Pushed data can do without.
+         */
+        bool whole = goes_whole(send->peer, request->buffer.bytes, request->flags) &&
+                     (!send->peer->writer || request->buffer.bytes <= WF_RING_INLINE_BYTES);
+        if (whole ? !write_whole(send->peer, &send->envelope, &request->buffer, request->flags) : !write_offer(request))
             return false;
         send->offered = true;
     }
     moved |= write_data(request, WF_FRAME_PUSH, &send->push_at, send->push_end);
     if (send->push_at == send->push_end) wf_list_remove(&send->queued);
     return moved;
-}
-
-static void bulk_sent(void *owner)
-{
-    struct wf_request *request = owner;
-    request->send.bulk_count--;
-    settle(request);
 }
 
 /* Sends the range that the receiver asked for, and takes the send off the streams when that is done. */
@@ -203,9 +218,8 @@ bool wf_answer_arrived(struct wf_peer *peer, uint64_t id, unsigned flags, const 
         return false;
     if (flags & WF_ANSWER_BULK && (request->buffer.layout || peer->fabric != &wf_endpoints.stock)) return false;
     if (flags & WF_ANSWER_CANCELLED) {
-        if (send->bulk_count) return false;
-        finish_cancelled(request);
-        return true;
+        request->outcome.cancelled = true;
+        wf_list_remove(&send->queued);
     }
     send->awaits_answer = flags & WF_ANSWER_MORE;
     send->in_bulk = flags & WF_ANSWER_BULK;
@@ -223,16 +237,25 @@ bool wf_answer_arrived(struct wf_peer *peer, uint64_t id, unsigned flags, const 
 
 /* ---- Starting ---- */
 
-static WF_NOINLINE wf_status start(struct wf_comm *comm, struct wf_peer *peer, struct wf_envelope envelope,
-                                   const struct wf_buffer *buffer, unsigned flags, struct wf_request **started)
+static inline struct wf_envelope envelope_of(const struct wf_comm *comm, int tag, unsigned flags)
 {
+    return (struct wf_envelope){comm->context | (flags & WF_COLLECTIVE), comm->rank, tag};
+}
+
+static WF_NOINLINE wf_status start(struct wf_comm *comm, struct wf_peer *peer, int tag, const struct wf_buffer *buffer,
+                                   unsigned flags, struct wf_request **started)
+{
+    struct wf_envelope envelope = envelope_of(comm, tag, flags);
     if (peer == wf_peers.self) return wf_send_to_self(comm, &envelope, buffer, flags, started);
     if (peer->loss) return wf_peer_failure(peer);
     struct wf_request *request = wf_request_new(comm, &send_ops, NULL);
     if (!request) return WF_ERR_NO_MEMORY;
     wf_request_set_buffer(request, buffer, flags);
     struct wf_send_state *send = &request->send;
-    *send = (struct wf_send_state){.peer = peer, .envelope = envelope};
+    send->peer = peer;
+    wf_envelope_assign(&send->envelope, &envelope);
+    send->push_at = send->push_end = send->bulk_count = 0;
+    send->offered = send->awaits_answer = false;
     wf_list_init(&send->streaming);
     wf_list_append(&peer->unfinished, &send->unfinished);
     bool first = wf_list_is_empty(&peer->sends);
@@ -259,14 +282,14 @@ wf_status wf_send(struct wf_comm *comm, const struct wf_buffer *buffer, int dest
                   struct wf_request **request)
 {
     static const struct wf_buffer nothing;
-    struct wf_envelope envelope = {comm->context | (flags & WF_COLLECTIVE), comm->rank, tag};
+    struct wf_envelope envelope = envelope_of(comm, tag, flags);
     struct wf_peer *peer = wf_peer_of(comm->remote, dest);
     *request = NULL;
     if (WF_UNLIKELY(!peer)) return WF_ERR_NO_MEMORY;
     if (WF_UNLIKELY(flags & FAILURE_FLAGS)) buffer = &nothing;
     if (WF_UNLIKELY(!goes_whole(peer, buffer->bytes, flags) || !wf_list_is_empty(&peer->sends) ||
-                    !write_whole(peer, envelope, buffer, flags)))
-        return start(comm, peer, envelope, buffer, flags, request);
+                    !write_whole(peer, &envelope, buffer, flags)))
+        return start(comm, peer, tag, buffer, flags, request);
     if (WF_UNLIKELY(!peer->writer)) wf_packet_send_or_hold(peer);
     return WF_OK;
 }

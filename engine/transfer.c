@@ -157,13 +157,9 @@ bool wf_offer_arrived(struct wf_peer *peer, const struct wf_frame *frame, const 
         wf_peer_lose_because(peer, "sent a message for which there is no memory");
         return true;
     }
-    *transfer =
-        (struct wf_transfer){.peer = peer,
-                             .envelope = frame->envelope,
-                             .offer = *offer,
-                             .flags = frame->flags,
-                             .asked = offer->pushed,
-                             .sender_waits = frame->flags & WF_OFFER_SYNCHRONOUS || offer->pushed < offer->bytes};
+    *transfer = (struct wf_transfer){
+        .peer = peer, .envelope = frame->envelope, .offer = *offer, .flags = frame->flags, .asked = offer->pushed};
+    transfer->sender_waits = frame->flags & WF_OFFER_SYNCHRONOUS || offer->pushed < offer->bytes;
     wf_list_append(&peer->transfers, &transfer->of_peer);
     wf_list_init(&transfer->inflow);
     wf_list_init(&transfer->pullable);

@@ -8,9 +8,7 @@
 #include "providers-glue/process.h"
 
 #define SPIN_BEFORE_YIELDING (20 * WF_US)
-#define SHORT_SPIN                                                                                                     \
-    (200 * WF_US) /* Before sleeping, when spinning takes time from others or the wait is a long one.                  \
-                   */
+#define SHORT_SPIN (500 * WF_US) /* When spinning takes time from others, or the wait has proved long. */
 #define YIELD_RAN_ANOTHER (2 * WF_US)
 #define YIELD_FED_A_HOG WF_MS
 #define HOG_IS_REMEMBERED (50 * WF_MS)
@@ -138,6 +136,7 @@ static WF_NOINLINE bool rest(struct waiter *waiter)
     if (crowded || core_is_shared || waiter->has_slept || hogged) spin = WF_MIN(spin, SHORT_SPIN);
     if (idle >= spin)
         fall_asleep(waiter);
+
     else if (crowded)
         yield();
     else if (core_is_shared || (idle >= SPIN_BEFORE_YIELDING && !hogged))
@@ -147,9 +146,14 @@ static WF_NOINLINE bool rest(struct waiter *waiter)
     return true;
 }
 
-static WF_NOINLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t deadline)
+static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t deadline)
 {
-    struct waiter waiter = {.sleeper = {.holds = holds, .argument = argument}, .deadline = deadline};
+    struct waiter waiter;
+    waiter.sleeper.holds = holds;
+    waiter.sleeper.argument = argument;
+    waiter.deadline = deadline;
+    waiter.has_slept = false;
+    waiter.idle_since = waiter.idle_turns = 0;
     bool held = false;
     count_spinners(1);
     for (;;) {
@@ -201,7 +205,8 @@ static bool is_done(void *request)
 
 wf_status wf_wait(struct wf_request *request)
 {
-    wf_wait_until(is_done, request, WF_NEVER);
+    wf_progress_flush();
+    if (!request->done || WF_UNLIKELY(has_errands())) keep_waiting(is_done, request, WF_NEVER);
     return wf_request_status(request);
 }
 

@@ -9,6 +9,7 @@
 #define WF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define WF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define WF_COLD __attribute__((cold, noinline))
+#define WF_INLINE inline __attribute__((always_inline))
 #define WF_NOINLINE __attribute__((noinline))
 #define WF_UNUSED __attribute__((unused))
 #define WF_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -40,6 +41,15 @@ static inline int64_t wf_deadline(double timeout)
     const double longest = 1e9; /* Thirty years, which still fits the clock. */
     if (timeout == 0) return 0;
     return timeout > 0 && timeout < longest ? wf_now() + (int64_t)(timeout * (double)WF_SECOND) : WF_NEVER;
+}
+
+static inline void wf_prefetch_to_write(const void *line)
+{
+#if defined(__x86_64__) /* Every such processor takes it, but without -mprfchw the compiler would fetch to read. */
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
 }
 
 /* `multiple` is a power of two. */

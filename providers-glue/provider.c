@@ -4,9 +4,13 @@
 
 const char *const wf_provider_names[] = {"auto", "ring", "shm", "tcp", NULL};
 
+/* With its headers this fills one of the kernel's largest segments, and leaves no runt. */
+enum { TCP_SEGMENT = 64 * WF_KIB - 256 };
+
+/* Longer bulk fills the socket's buffers, which then fall out of the cache. */
 #define TCP_LIMITS                                                                                                     \
-    .bursts = true, .calls_collide = true, .send_bytes = 64 * WF_KIB + 256, .push_bytes = 64 * WF_KIB,                 \
-    .lead_bytes = 64 * WF_KIB, .bulk_bytes = 16 * WF_MIB
+    .bursts = true, .calls_collide = true, .send_bytes = 64 * WF_KIB + 256, .piece_bytes = TCP_SEGMENT,                \
+    .push_bytes = 64 * WF_KIB, .lead_bytes = TCP_SEGMENT, .bulk_bytes = WF_MIB
 
 /* A provider's rows go from newest to oldest. */
 static const struct wf_provider rows[] = {
@@ -15,6 +19,7 @@ static const struct wf_provider rows[] = {
      .sleep = WF_SLEEP_TRYWAIT,
      .one_host = true,
      .send_bytes = WF_RING_BODY_BYTES,
+     .piece_bytes = WF_RING_BODY_BYTES,
      .push_bytes = 64 * WF_KIB,
      .lead_bytes = 32 * WF_KIB},
     /* Past 4,096 bytes it changes protocol, and then completes out of order. */
@@ -24,6 +29,7 @@ static const struct wf_provider rows[] = {
      .one_host = true,
      .addresses_linger = true,
      .send_bytes = 4096,
+     .piece_bytes = 4096,
      .push_bytes = 16 * WF_KIB,
      .bulk_bytes = 16 * WF_MIB},
     {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 19), .fabric_name = "tcp", .sleep = WF_SLEEP_TRYWAIT, TCP_LIMITS},

@@ -25,10 +25,11 @@ struct wf_provider {
     bool calls_collide;
     /* An address that takes the place of a removed one inherits its state, and bulk then reads the wrong process. */
     bool addresses_linger;
-    size_t send_bytes; /* The longest untagged send that is both quick and kept in order. */
-    size_t push_bytes; /* Messages up to this long are sent without waiting for a go-ahead. */
-    size_t lead_bytes; /* Of longer ones, this much is sent while the go-ahead is on its way. */
-    size_t bulk_bytes; /* The longest tagged transfer, which nothing else can pass. 0 if it has none. */
+    size_t send_bytes;  /* The longest untagged send that is both quick and kept in order. */
+    size_t piece_bytes; /* How data longer than that is cut. */
+    size_t push_bytes;  /* Messages up to this long are sent without waiting for a go-ahead. */
+    size_t lead_bytes;  /* Of longer ones, this much is sent while the go-ahead is on its way. */
+    size_t bulk_bytes;  /* The longest tagged transfer, which nothing else can pass. 0 if it has none. */
 };
 
 const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version);

@@ -53,7 +53,7 @@ static WF_NOINLINE wf_status collect_generalized(struct wf_request *request, MPI
 }
 
 /* Hands over the outcome of a request that is not running. */
-static inline wf_status collect(MPI_Request *handle, MPI_Status *status, enum patience patience)
+static WF_INLINE wf_status collect(MPI_Request *handle, MPI_Status *status, enum patience patience)
 {
     struct wf_request *request;
     enum standing standing = look_up(*handle, &request);
@@ -137,7 +137,7 @@ static WF_COLD void note_error(struct report *report, int index, wf_status resul
     if (report->statuses != MPI_STATUSES_IGNORE) report->statuses[report->count].MPI_ERROR = wf_mpi_code_of(result);
 }
 
-static inline void collect_into(struct report *report, MPI_Request *handles, int index, enum patience patience)
+static WF_INLINE void collect_into(struct report *report, MPI_Request *handles, int index, enum patience patience)
 {
     MPI_Status *status = report->statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &report->statuses[report->count];
     wf_status result = collect(&handles[index], status, patience);
@@ -198,8 +198,22 @@ static WF_COLD wf_status give_up_on_all(const struct set *set, struct report *re
     return end_report(report);
 }
 
-static inline wf_status complete_all(int count, MPI_Request *handles, int *flag, MPI_Status *statuses,
-                                     enum patience patience)
+/* Of requests that have all ended: frees those at the front of which there is nothing to tell, and counts them. */
+static int free_plain_ones(MPI_Request *handles, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (handles[i] != WF_MPI_SENT) {
+            struct wf_request *request = wf_mpi_request_or_null(WF_MPI_REQUEST, (intptr_t)handles[i]);
+            if (!request || request->owns_more) return i;
+            wf_request_recycle(request);
+        }
+        handles[i] = MPI_REQUEST_NULL;
+    }
+    return count;
+}
+
+static WF_INLINE wf_status complete_all(int count, MPI_Request *handles, int *flag, MPI_Status *statuses,
+                                        enum patience patience)
 {
     struct set set = {.handles = handles, .count = count};
     struct report report;
@@ -210,7 +224,8 @@ static inline wf_status complete_all(int count, MPI_Request *handles, int *flag,
         *flag = false;
         return give_up_on_all(&set, &report, patience);
     }
-    for (int i = 0; i < count; i++) collect_into(&report, handles, i, patience);
+    int i = statuses == MPI_STATUSES_IGNORE && patience != PEEK ? free_plain_ones(handles, count) : 0;
+    for (; i < count; i++) collect_into(&report, handles, i, patience);
     return end_report(&report);
 }
 

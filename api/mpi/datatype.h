@@ -79,7 +79,9 @@ static inline wf_status wf_mpi_check_buffer(const void *buf, MPI_Count count, MP
     if (WF_UNLIKELY(named->handle != datatype || !type || !type->dense || (uint64_t)count > UINT32_MAX || !buf ||
                     buf == MPI_IN_PLACE))
         return wf_mpi_check_any_buffer(buf, count, datatype, names, buffer);
-    *buffer = wf_bytes(buf, count * type->size);
+    buffer->base = (char *)buf;
+    buffer->bytes = count * type->size;
+    buffer->layout = NULL;
     return WF_OK;
 }
 

@@ -278,7 +278,7 @@ def entry_points() -> Iterator[str]:
     yield f'/* {NOTICE} */\n#include "api/mpi/call.h"\n\n#pragma GCC diagnostic ignored "-Wunused-parameter"'
     defined = defined_in_sources()
     for function in all_functions():
-        yield f"\n{function.prototype('PMPI')}\n{{"
+        yield f"\n{'__attribute__((flatten)) ' * ('hot' in function.flags)}{function.prototype('PMPI')}\n{{"
         yield from ("    " + line for line in body(function, defined))
         yield f'}}\n{function.prototype("MPI")} __attribute__((weak, alias("PMPI_{function.name}")));'
 

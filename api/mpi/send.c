@@ -2,8 +2,8 @@
 #include "api/mpi/side.h"
 #include "engine/progress.h"
 
-static inline wf_status send(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
-                             struct wf_comm *comm, unsigned flags, MPI_Request *request)
+static WF_INLINE wf_status send(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
+                                struct wf_comm *comm, unsigned flags, MPI_Request *request)
 {
     struct wf_mpi_side side;
     struct wf_request *started;
@@ -38,9 +38,13 @@ wf_status wf_mpi_issend(const void *buf, MPI_Count count, MPI_Datatype datatype,
 
 wf_status wf_mpi_finish_receive(struct wf_request *receive, MPI_Status *status)
 {
-    struct wf_outcome outcome = {.source = WF_MPI_NO_SOURCE};
-    wf_status result = wf_finish(receive, &outcome);
-    wf_mpi_status_of(status, &outcome);
+    if (WF_UNLIKELY(!receive)) {
+        wf_mpi_status_fill_proc_null(status);
+        return WF_OK;
+    }
+    wf_status result = wf_wait(receive);
+    wf_mpi_status_of(status, &receive->outcome);
+    wf_request_free(receive);
     return result;
 }
 

@@ -7,6 +7,9 @@ static void allreduce_in_one_round(struct wf_schedule *s, const struct wf_team *
     for (int distance = 1; distance < team->size; distance++)
         wf_step_send(s, wf_member(team, wf_member_at(team, distance)), wf_bytes(vector.input, vector.bytes));
     wf_reduce_arrivals(s, team, vector);
+    /* A member who sent pieces in this round awaits a second message from everybody. */
+    for (int member = 0; member < team->size; member++)
+        if (member != team->rank) wf_step_objection(s, wf_member(team, member));
 }
 
 static void allreduce_at_leader(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
@@ -32,9 +35,9 @@ static inline void allreduce_short(struct wf_schedule *s, const struct wf_team *
 }
 
 /* Two rounds, and no member has more to do than another. */
-static void allreduce_pieces_directly(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+static void allreduce_pieces_directly(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector,
+                                      struct wf_pieces pieces)
 {
-    struct wf_pieces pieces = wf_pieces_evenly(vector.bytes, s->reduction->element, team->size);
     struct wf_buffer own = wf_piece(vector.result, &pieces, team->rank);
     wf_reduce_pieces_directly(s, team, vector.input, own.base, &pieces);
     for (int distance = 1; distance < team->size; distance++) {
@@ -48,13 +51,21 @@ static void allreduce_pieces_directly(struct wf_schedule *s, const struct wf_tea
 static WF_NOINLINE void allreduce_long(struct wf_schedule *s, const struct wf_team *team, enum wf_spread spread,
                                        struct wf_vector vector)
 {
+    struct wf_butterfly butterfly = wf_butterfly_of(team);
+    bool direct = team->size <= wf_tuning.direct_piece_ranks && (butterfly.shared || spread == WF_CROWDED);
+    struct wf_pieces pieces =
+        wf_pieces_evenly(vector.bytes, s->reduction->element, direct ? team->size : butterfly.seats);
+    /* Pieces that are too long to pass for short data show a disagreement by themselves, which saves a round. */
+    if (direct && wf_suits_one_round(team, spread) &&
+        wf_piece(NULL, &pieces, team->size - 1).bytes > wf_tuning.direct_allreduce_bytes) {
+        allreduce_pieces_directly(s, team, vector, pieces);
+        return;
+    }
     allreduce_short(s, team, spread, (struct wf_vector){0});
     if (!wf_step_if_agreed(s)) return;
-    struct wf_butterfly butterfly = wf_butterfly_of(team);
-    if (team->size <= wf_tuning.direct_piece_ranks && (butterfly.shared || spread == WF_CROWDED)) {
-        allreduce_pieces_directly(s, team, vector);
+    if (direct) {
+        allreduce_pieces_directly(s, team, vector, pieces);
     } else {
-        struct wf_pieces pieces = wf_pieces_evenly(vector.bytes, s->reduction->element, butterfly.seats);
         wf_butterfly_halve(s, &butterfly, vector, &pieces);
         wf_butterfly_collect(s, &butterfly, vector.result, &pieces, true);
     }

@@ -4,7 +4,11 @@
 
 #include "providers-glue/fence.h"
 
-enum { PUBLISH_EVERY = WF_RING_SLOTS / 8 };
+enum {
+    PUBLISH_EVERY = WF_RING_SLOTS / 8,
+    FETCH_AHEAD = 4,
+    POOL_IS_QUICKER = 2 * WF_KIB, /* Past this, since a chunk needs no defusing. */
+};
 
 /* ---- Both ends ---- */
 
@@ -111,8 +115,8 @@ static WF_NOINLINE struct wf_ring_space reserve_long(struct wf_ring_writer *writ
 {
     struct wf_ring_slot *slot = writer->end.at.slot;
     struct wf_ring_pool *pool = writer->pool;
-    bool pooled = bytes > WF_RING_INLINE_BYTES;
-    writer->starved = !has_room(writer, slots_for(bytes, pooled)) || (pooled && !has_chunk(writer));
+    bool pooled = bytes > POOL_IS_QUICKER && has_chunk(writer);
+    writer->starved = (!pooled && bytes > WF_RING_INLINE_BYTES) || !has_room(writer, slots_for(bytes, pooled));
     if (writer->starved) return (struct wf_ring_space){0};
     if (!pooled)
         return (struct wf_ring_space){slot->head, bytes <= WF_RING_SHORT_BYTES ? slot->body : (char *)(slot + 1)};
@@ -154,11 +158,13 @@ void wf_ring_commit(struct wf_ring_writer *writer)
 {
     struct wf_ring_end *end = &writer->end;
     struct wf_ring_slot *slot = end->at.slot;
+    size_t slots = slots_for(writer->bytes, writer->chunk);
     slot->bytes = (uint16_t)writer->bytes;
     slot->chunk = writer->chunk;
     atomic_store_explicit(&slot->turn, (uint32_t)(end->at.position + 1), memory_order_release);
-    advance(end, slots_for(writer->bytes, writer->chunk));
+    advance(end, slots);
     wake(end, &end->segment->reader_bell);
+    if (slots == 1) wf_prefetch_to_write(end->at.slot + FETCH_AHEAD);
 }
 
 bool wf_ring_writer_relieved(const struct wf_ring_writer *writer)
@@ -191,11 +197,9 @@ static void publish(struct wf_ring_reader *reader)
     wake(end, &end->segment->writer_bell);
 }
 
-static const void *find_body(const struct wf_ring_reader *reader, size_t bytes, unsigned chunk)
+static const void *find_long_body(const struct wf_ring_reader *reader, size_t bytes, unsigned chunk)
 {
-    const struct wf_ring_slot *slot = reader->end.at.slot;
-    if (WF_LIKELY(!chunk && bytes <= WF_RING_SHORT_BYTES)) return slot->body;
-    if (!chunk) return bytes <= WF_RING_INLINE_BYTES ? slot + 1 : NULL;
+    if (!chunk) return bytes <= WF_RING_INLINE_BYTES ? reader->end.at.slot + 1 : NULL;
     if (chunk > WF_RING_CHUNKS || bytes > WF_RING_BODY_BYTES) return NULL;
     return reader->pool + (size_t)(chunk - 1) * WF_RING_BODY_BYTES;
 }
@@ -207,23 +211,41 @@ static WF_COLD void cut_off(struct wf_ring_reader *reader)
     shutdown(reader->end.socket, SHUT_RDWR);
 }
 
-bool wf_ring_read(struct wf_ring_reader *reader, wf_ring_deliver *deliver)
+static WF_INLINE enum wf_ring_verdict read_one(struct wf_ring_reader *reader, wf_ring_deliver *deliver,
+                                               const void *body, size_t bytes, unsigned chunk)
 {
     struct wf_ring_end *end = &reader->end;
-    uint64_t first = end->at.position;
+    size_t slots = slots_for(bytes, chunk);
+    enum wf_ring_verdict verdict = deliver(&end->peer, end->at.slot->head, body, bytes);
+    if (WF_UNLIKELY(verdict == WF_RING_REFUSE || verdict == WF_RING_LATER)) return verdict;
+    defuse(&end->at, slots);
+    advance(end, slots);
+    if (WF_UNLIKELY(chunk || end->at.position - reader->published >= PUBLISH_EVERY)) publish(reader);
+    return verdict;
+}
+
+static WF_NOINLINE enum wf_ring_verdict read_long(struct wf_ring_reader *reader, wf_ring_deliver *deliver, size_t bytes,
+                                                  unsigned chunk)
+{
+    const void *body = find_long_body(reader, bytes, chunk);
+    return body ? read_one(reader, deliver, body, bytes, chunk) : WF_RING_REFUSE;
+}
+
+bool wf_ring_read(struct wf_ring_reader *reader, wf_ring_deliver *deliver)
+{
+    const struct wf_ring_cursor *at = &reader->end.at;
+    uint64_t first = at->position;
     if (WF_UNLIKELY(reader->broken)) return false;
     enum wf_ring_verdict verdict;
     do {
-        size_t bytes = end->at.slot->bytes;
-        unsigned chunk = end->at.slot->chunk;
-        const void *body = find_body(reader, bytes, chunk);
-        verdict = WF_LIKELY(body) ? deliver(&end->peer, end->at.slot->head, body, bytes) : WF_RING_REFUSE;
-        if (WF_UNLIKELY(verdict == WF_RING_REFUSE)) cut_off(reader);
-        if (WF_UNLIKELY(verdict == WF_RING_REFUSE || verdict == WF_RING_LATER)) break;
-        size_t slots = slots_for(bytes, chunk);
-        defuse(&end->at, slots);
-        advance(end, slots);
-        if (chunk || end->at.position - reader->published >= PUBLISH_EVERY) publish(reader);
-    } while (verdict == WF_RING_NEXT && end->at.position - first < WF_RING_SLOTS && wf_ring_has_message(reader));
-    return end->at.position != first;
+        size_t bytes = at->slot->bytes;
+        unsigned chunk = at->slot->chunk;
+
+        if (WF_LIKELY(bytes <= WF_RING_SHORT_BYTES && !chunk))
+            verdict = read_one(reader, deliver, at->slot->body, bytes, 0);
+        else
+            verdict = read_long(reader, deliver, bytes, chunk);
+    } while (verdict == WF_RING_NEXT && at->position - first < WF_RING_SLOTS && wf_ring_has_message(reader));
+    if (WF_UNLIKELY(verdict == WF_RING_REFUSE)) cut_off(reader);
+    return at->position != first;
 }

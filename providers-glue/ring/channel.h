@@ -14,7 +14,7 @@ enum {
     WF_RING_SLOTS = WF_RING_SEGMENT_BYTES / WF_CACHE_LINE - WF_RING_SLACK - 4,
     WF_RING_CHUNKS = 96,
     WF_RING_POOL_BYTES = WF_RING_CHUNKS * WF_RING_BODY_BYTES,
-    WF_RING_CHUNKS_EACH = 8, /* One writer's share of the pool. */
+    WF_RING_CHUNKS_EACH = 16, /* One writer's share of the pool. */
 };
 
 struct wf_ring_slot {

@@ -19,12 +19,13 @@ static int close_with(int descriptor, int error)
     return -error;
 }
 
-void *wf_ring_segment_map(int descriptor, size_t bytes, int protection)
+void *wf_ring_segment_map(int descriptor, size_t bytes)
 {
     struct stat file;
     int seals = fcntl(descriptor, F_GET_SEALS);
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(descriptor, &file) || (size_t)file.st_size != bytes) return NULL;
-    void *memory = mmap(NULL, bytes, protection, MAP_SHARED, descriptor, 0);
+    /* Writable though a pool is only read: processors fetch read-only lines as shared, which slows their next write. */
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (memory == MAP_FAILED) return NULL;
     madvise(memory, bytes, MADV_DONTFORK);
     return memory;
@@ -36,7 +37,7 @@ int wf_ring_segment_create(size_t bytes, void **memory)
     if (descriptor < 0) return -errno;
     if (ftruncate(descriptor, (off_t)bytes) || fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
         return close_with(descriptor, errno);
-    *memory = wf_ring_segment_map(descriptor, bytes, PROT_READ | PROT_WRITE);
+    *memory = wf_ring_segment_map(descriptor, bytes);
     return *memory ? descriptor : close_with(descriptor, ENOMEM);
 }
 

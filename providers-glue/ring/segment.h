@@ -11,7 +11,7 @@ enum { WF_RING_GREETING_FILES = 2 }; /* The channel's segment and the sender's p
 int wf_ring_segment_create(size_t bytes, void **memory);
 
 /* NULL unless the file is sealed at this size: its owner could otherwise shrink it under us. */
-void *wf_ring_segment_map(int descriptor, size_t bytes, int protection);
+void *wf_ring_segment_map(int descriptor, size_t bytes);
 
 /* Each returns a socket. Both ends of a connection make sure that the other is the same user. */
 int wf_ring_listen(uint64_t address);

@@ -102,8 +102,8 @@ static int hear_greeting(struct wf_ring_station *station, struct wf_ring_reader 
     int files[WF_RING_GREETING_FILES];
     int error = wf_ring_receive_greeting(reader->end.socket, files);
     if (error) return error;
-    reader->end.segment = wf_ring_segment_map(files[0], WF_RING_SEGMENT_BYTES, PROT_READ | PROT_WRITE);
-    reader->pool = wf_ring_segment_map(files[1], WF_RING_POOL_BYTES, PROT_READ);
+    reader->end.segment = wf_ring_segment_map(files[0], WF_RING_SEGMENT_BYTES);
+    reader->pool = wf_ring_segment_map(files[1], WF_RING_POOL_BYTES);
     close(files[0]);
     close(files[1]);
     if (!reader->end.segment || !reader->pool) return -EPROTO;
