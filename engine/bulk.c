@@ -10,31 +10,31 @@ enum { MOST_RECEIVES = 64 }; /* Providers match by walking a list, and share one
 
 struct bulk {
     struct wf_operation operation;
-    size_t awaited; /* 0 for a send. */
+    size_t expected; /* 0 for a send. */
     wf_bulk_done *done;
     void *owner;
 };
 
-static size_t receive_count, moving_count;
+static size_t receive_count;
 
 static void finished(struct wf_operation *operation, int error, size_t bytes)
 {
     struct bulk bulk = *WF_CONTAINER(operation, struct bulk, operation);
     free(operation);
-    moving_count--;
-    receive_count -= bulk.awaited > 0;
+
+    receive_count -= bulk.expected > 0;
     if (!bulk.operation.peer) return;
-    if (!error && bulk.awaited && bytes != bulk.awaited) error = FI_ETRUNC;
+    if (!error && bulk.expected && bytes != bulk.expected) error = FI_ETRUNC;
     if (error)
         wf_peer_lose(bulk.operation.peer, error);
     else
         bulk.done(bulk.owner);
 }
 
-static struct bulk *new_bulk(struct wf_peer *peer, size_t awaited, wf_bulk_done *done, void *owner)
+static struct bulk *new_bulk(struct wf_peer *peer, size_t expected, wf_bulk_done *done, void *owner)
 {
     struct bulk *bulk = malloc(sizeof *bulk);
-    if (bulk) *bulk = (struct bulk){{.peer = peer, .done = finished}, awaited, done, owner};
+    if (bulk) *bulk = (struct bulk){{.peer = peer, .awaited = true, .done = finished}, expected, done, owner};
     return bulk;
 }
 
@@ -45,8 +45,8 @@ static bool posted(struct bulk *bulk, ssize_t error)
         return false;
     }
     wf_operation_posted(&bulk->operation);
-    moving_count++;
-    receive_count += bulk->awaited > 0;
+
+    receive_count += bulk->expected > 0;
     return true;
 }
 
@@ -66,9 +66,4 @@ bool wf_bulk_send(struct wf_peer *peer, const void *buffer, size_t bytes, uint64
     ssize_t error = bulk ? fi_tsend(peer->sender, buffer, bytes, NULL, peer->address, tag, bulk) : -FI_ENOMEM;
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, (int)-error);
     return posted(bulk, error);
-}
-
-bool wf_bulk_is_moving(void)
-{
-    return moving_count > 0;
 }

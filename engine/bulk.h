@@ -13,5 +13,3 @@ bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_d
 /* False if the provider cannot take it now. */
 bool wf_bulk_send(struct wf_peer *peer, const void *buffer, size_t bytes, uint64_t tag, wf_bulk_done *done,
                   void *owner);
-
-bool wf_bulk_is_moving(void);

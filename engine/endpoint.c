@@ -44,11 +44,13 @@ static wf_status open_local(enum wf_provider_id id)
 void wf_operation_posted(struct wf_operation *operation)
 {
     wf_list_append(&wf_endpoints.operations, &operation->node);
+    wf_endpoints.awaited_count += operation->awaited;
 }
 
 static void finish_operation(struct wf_operation *operation, int error, size_t bytes)
 {
     wf_list_remove(&operation->node);
+    wf_endpoints.awaited_count -= operation->awaited;
     operation->done(operation, error, bytes);
 }
 
@@ -57,6 +59,8 @@ void wf_operations_disown(const struct wf_peer *peer)
     WF_LIST_EACH (node, &wf_endpoints.operations) {
         struct wf_operation *operation = WF_CONTAINER(node, struct wf_operation, node);
         if (operation->peer != peer) continue;
+        wf_endpoints.awaited_count -= operation->awaited;
+        operation->awaited = false;
         operation->peer = NULL;
         (void)fi_cancel(&wf_endpoints.stock.ep->fid, operation);
     }

@@ -12,6 +12,7 @@ extern struct wf_endpoints {
     struct wf_ring_ops ring;
     struct wf_fabric local, stock;
     struct wf_list operations;
+    size_t awaited_count;
 } wf_endpoints;
 
 /* A send or receive that the stock provider is working on. */
@@ -19,6 +20,7 @@ struct wf_operation {
     struct fi_context2 provider_space;
     struct wf_list node;
     struct wf_peer *peer; /* NULL if it has none, or that has been lost. */
+    bool awaited;         /* A request waits for it. No descriptor tells of one that the provider finishes at once. */
     void (*done)(struct wf_operation *operation, int error, size_t bytes); /* `error` is 0 or positive. */
 };
 

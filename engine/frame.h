@@ -40,6 +40,12 @@ struct wf_offer {
     uint64_t address; /* Where a receiver on this host may read them if the sender is away, or 0. */
 };
 
+/* An empty message is offered only for want of credit. It waits too, or its sender could flood. */
+static inline bool wf_offer_wants_answer(const struct wf_offer *offer, unsigned flags)
+{
+    return flags & WF_OFFER_SYNCHRONOUS || offer->pushed < offer->bytes || offer->bytes == 0;
+}
+
 enum {
     WF_ANSWER_MORE = 1, /* Another answer will follow, so the sender must keep its buffer. */
     WF_ANSWER_BULK = 2, /* Send the range as one tagged message, not as frames. */

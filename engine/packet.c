@@ -88,6 +88,7 @@ static bool send_packet(struct wf_peer *peer, struct iovec tail)
         return true;
     }
     packet->operation.peer = peer;
+    packet->operation.awaited = tail.iov_len > 0;
     packet->operation.done = sent;
     wf_operation_posted(&packet->operation);
     peer->packets_in_flight++;

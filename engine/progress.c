@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "engine/baton.h"
-#include "engine/bulk.h"
 #include "engine/link.h"
 #include "engine/progress_thread.h"
 #include "engine/settings.h"
@@ -56,8 +55,8 @@ void wf_errand_post(struct wf_errand *errand)
 bool wf_progress_add_sleeper(struct wf_sleeper *sleeper)
 {
     if (!wf_list_is_empty(&wf_progress.errands)) return false;
-    wf_list_append(&wf_progress.sleepers, &sleeper->node);
-    if (!wf_progress.watcher) wf_progress_due(0);
+    wf_list_append(wf_progress.sleepers.next, &sleeper->node); /* Which puts it first. */
+    wf_progress_leave_sleepers();
     return true;
 }
 
@@ -109,7 +108,7 @@ static WF_NOINLINE void flush(void)
     wf_progress.passing = true;
     wf_links_tend();
     end_pass();
-    if (!wf_progress.borrowing) wf_progress_leave_pending();
+    if (!wf_progress.borrowing || wf_progress.watcher) wf_progress_leave_pending();
 }
 
 /* A send on a stock provider leaves its link pending, though its packet has gone, so this also ends every burst. */
@@ -129,9 +128,17 @@ void wf_progress_leave_work(void)
         wf_progress_due(wf_progress.borrowing ? WORK_IS_DUE : 0);
 }
 
+void wf_progress_leave_sleepers(void)
+{
+    if (wf_list_is_empty(&wf_progress.sleepers) || wf_progress.watcher || !wf_progress.borrowing) return;
+    /* An event loop has nobody to poll for it, while threads that sleep in a wait are served by those that are busy. */
+    bool event_loop = !WF_CONTAINER(wf_progress.sleepers.next, struct wf_sleeper, node)->holds;
+    wf_progress_due(event_loop ? 0 : WORK_IS_DUE);
+}
+
 void wf_progress_leave_pending(void)
 {
-    if (WF_UNLIKELY(links_pending() || !wf_list_is_empty(&wf_peers.doomed) || wf_bulk_is_moving()))
+    if (WF_UNLIKELY(links_pending() || !wf_list_is_empty(&wf_peers.doomed) || wf_endpoints.awaited_count))
         wf_progress_leave_work();
 }
 

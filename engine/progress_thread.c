@@ -53,7 +53,7 @@ static bool caller_is_at_work(void)
            wf_progress.watcher == WF_CALLER_WATCHES;
 }
 
-/* Without the baton. Returns true when it is time to take over, and false if only a service needs seeing to. */
+/* Without the baton. Returns true when it is time to take over, and false if one look will do. */
 static bool doze(struct pollfd *descriptors)
 {
     while (!stopping) {
@@ -66,6 +66,7 @@ static bool doze(struct pollfd *descriptors)
         bool due = timer_has_expired(descriptors);
         bool active = atomic_exchange_explicit(&wf_progress.callers_active, false, memory_order_relaxed);
         if (!caller_is_at_work() && (due || !active)) return true;
+        if (due && wf_progress.watcher == WF_CALLER_WATCHES) return false; /* It sleeps through what others leave. */
     }
     return false;
 }
@@ -99,6 +100,7 @@ static void serve(void)
 {
     wf_progress.passing = true;
     wf_services_run();
+    if (wf_progress.watcher) wf_bursts_end(false);
     wf_progress_pass();
     /* A watcher has not asked a new connection to wake it, and knows nothing of new work. */
     if (wf_progress.watcher)
@@ -119,14 +121,15 @@ static void *run(void *unused WF_UNUSED)
             drive(descriptors, &last_news);
             (void)timer_has_expired(descriptors);
             driving = !callers_are_back();
-            if (!driving && !wf_list_is_empty(&wf_progress.sleepers) && !caller_is_at_work()) wf_progress_leave_work();
+            if (!driving && !caller_is_at_work()) wf_progress_leave_sleepers();
+            if (descriptors[SERVICES].revents && !stopping) serve();
         } else {
             wf_baton_give();
             driving = doze(descriptors);
             wf_baton_take();
             last_news = wf_now();
+            if (!driving && !stopping) serve();
         }
-        if (descriptors[SERVICES].revents && !stopping) serve();
     }
     wf_baton_give();
     return NULL;

@@ -33,6 +33,9 @@ bool wf_progress_pass(void);
 enum { WF_OTHER_DESCRIPTORS = 2 };
 void wf_progress_watch(enum wf_watcher who, int64_t idle_since, int64_t deadline, struct pollfd *others);
 
+/* Has the progress thread watch for the sleepers, if nobody does. */
+void wf_progress_leave_sleepers(void);
+
 /* Ends that sleep. */
 void wf_progress_rouse_watcher(void);
 

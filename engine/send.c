@@ -113,15 +113,14 @@ static bool write_offer(struct wf_request *request)
     if ((int64_t)offer.pushed + WF_FRAME_COST > peer->credit) offer.pushed = 0;
     if (offer.pushed) peer->credit -= (int64_t)offer.pushed + WF_FRAME_COST;
     if (!buffer->layout && !(request->flags & WF_ATTENDED) && peer->writer) offer.address = (uintptr_t)buffer->base;
-    /* An empty offer is held back like any other, or a sender without credit could still flood. */
-    bool confirmed = request->flags & WF_SYNCHRONOUS || offer.bytes == 0;
-    unsigned flags = (request->flags & FAILURE_FLAGS) | (confirmed ? WF_OFFER_SYNCHRONOUS : 0) |
+
+    unsigned flags = (request->flags & FAILURE_FLAGS) | (request->flags & WF_SYNCHRONOUS ? WF_OFFER_SYNCHRONOUS : 0) |
                      (buffer->layout ? 0 : WF_OFFER_CONTIGUOUS);
     *(struct wf_offer *)space.body = offer;
     wf_link_commit(peer, space, WF_FRAME_OFFER, flags, &send->envelope, sizeof offer);
     send->offered = true;
     send->push_end = offer.pushed;
-    send->awaits_answer = confirmed || offer.pushed < offer.bytes;
+    send->awaits_answer = wf_offer_wants_answer(&offer, flags);
     return true;
 }
 

@@ -135,7 +135,7 @@ void wf_transfer_match(struct wf_transfer *transfer, struct wf_request *receive)
 static void keep(struct wf_transfer *transfer)
 {
     const struct wf_offer *offer = &transfer->offer;
-    bool fetch = offer->pushed < offer->bytes && offer->bytes <= FETCHED_UNASKED &&
+    bool fetch = transfer->sender_waits && offer->bytes <= FETCHED_UNASKED &&
                  !(transfer->flags & WF_OFFER_SYNCHRONOUS) && wf_budget_has_room(&wf_peers.budget, offer->bytes);
     transfer->message =
         wf_message_new(transfer->peer, &transfer->envelope, offer->bytes, fetch ? offer->bytes : offer->pushed);
@@ -145,7 +145,9 @@ static void keep(struct wf_transfer *transfer)
         return;
     }
     transfer->message->transfer = transfer;
+    transfer->message->failure = transfer->flags & (WF_FAILED_PEER | WF_FAILED_SIZE);
     if (fetch) ask_for_stream(transfer, offer->bytes, 0);
+    settle(transfer);
     wf_progress_notify();
 }
 
@@ -159,7 +161,7 @@ bool wf_offer_arrived(struct wf_peer *peer, const struct wf_frame *frame, const 
     }
     *transfer = (struct wf_transfer){
         .peer = peer, .envelope = frame->envelope, .offer = *offer, .flags = frame->flags, .asked = offer->pushed};
-    transfer->sender_waits = frame->flags & WF_OFFER_SYNCHRONOUS || offer->pushed < offer->bytes;
+    transfer->sender_waits = wf_offer_wants_answer(offer, frame->flags);
     wf_list_append(&peer->transfers, &transfer->of_peer);
     wf_list_init(&transfer->inflow);
     wf_list_init(&transfer->pullable);

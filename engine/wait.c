@@ -11,7 +11,8 @@
 #define SHORT_SPIN (500 * WF_US) /* When spinning takes time from others, or the wait has proved long. */
 #define YIELD_RAN_ANOTHER (2 * WF_US)
 #define YIELD_FED_A_HOG WF_MS
-#define HOG_IS_REMEMBERED (50 * WF_MS)
+#define SHORTEST_HOG_MEMORY (2 * WF_MS)
+#define LONGEST_HOG_MEMORY (250 * WF_MS)
 
 enum { TURNS_BETWEEN_CLOCKS = 64, EMPTY_POLLS_BEFORE_YIELDING = 256 };
 
@@ -26,7 +27,7 @@ struct waiter {
 /* What the last yield showed. Another waiter on our core will hand it back soon, so yielding at once pays. A program
  * that computes there keeps it for a whole time slice, and only waking from sleep takes it back. */
 static bool core_is_shared;
-static int64_t hog_until;
+static int64_t hog_until, hog_memory;
 
 static void count_spinners(int change)
 {
@@ -55,21 +56,30 @@ static bool has_errands(void)
     return !wf_list_is_empty(&wf_progress.errands);
 }
 
-static void yield(void)
+/* One long yield may be chance. If another follows as soon as yielding is tried again, the next try is put off more. */
+static void yield(int64_t before)
 {
     wf_baton_give();
     sched_yield();
     wf_baton_take();
+    int64_t now = wf_now(), took = now - before;
+    core_is_shared = took > YIELD_RAN_ANOTHER;
+    if (took < YIELD_FED_A_HOG || before < hog_until) return;
+    hog_memory = before - hog_until < hog_memory ? WF_MIN(4 * hog_memory, LONGEST_HOG_MEMORY) : SHORTEST_HOG_MEMORY;
+    hog_until = now + hog_memory;
+}
+
+static bool must_share_core(void)
+{
+    return wf_engine.job.crowded || !wf_progress.borrowing;
 }
 
 /* Whoever goes back to the program must not leave sleepers, or work, with nobody to look after them. */
 static void leave(void)
 {
     mark_callers(true);
-    if (WF_UNLIKELY(!wf_list_is_empty(&wf_progress.sleepers)) && !wf_progress.watcher && wf_progress.borrowing)
-        wf_progress_leave_work();
-    else
-        wf_progress_leave_pending();
+    wf_progress_leave_pending();
+    if (WF_UNLIKELY(!wf_list_is_empty(&wf_progress.sleepers))) wf_progress_leave_sleepers();
 }
 
 /* ---- Sleeping ---- */
@@ -114,14 +124,6 @@ static void fall_asleep(struct waiter *waiter)
 
 /* ---- Spinning ---- */
 
-static void yield_and_learn(int64_t now)
-{
-    yield();
-    int64_t took = wf_now() - now;
-    core_is_shared = took > YIELD_RAN_ANOTHER && took < YIELD_FED_A_HOG;
-    if (took >= YIELD_FED_A_HOG) hog_until = now + HOG_IS_REMEMBERED;
-}
-
 /* False when the deadline has passed. */
 static WF_NOINLINE bool rest(struct waiter *waiter)
 {
@@ -132,15 +134,13 @@ static WF_NOINLINE bool rest(struct waiter *waiter)
         mark_callers(false);
     }
     int64_t idle = now - waiter->idle_since, spin = wf_settings.spin_us * WF_US;
-    bool crowded = wf_engine.job.crowded || !wf_progress.borrowing, hogged = now < hog_until;
-    if (crowded || core_is_shared || waiter->has_slept || hogged) spin = WF_MIN(spin, SHORT_SPIN);
+    bool hogged = now < hog_until, sharing = must_share_core() || (core_is_shared && !hogged);
+    if (sharing || waiter->has_slept) spin = WF_MIN(spin, SHORT_SPIN);
+    if (hogged) spin = sharing ? 0 : WF_MIN(spin, SPIN_BEFORE_YIELDING);
     if (idle >= spin)
         fall_asleep(waiter);
-
-    else if (crowded)
-        yield();
-    else if (core_is_shared || (idle >= SPIN_BEFORE_YIELDING && !hogged))
-        yield_and_learn(now);
+    else if (sharing || idle >= SPIN_BEFORE_YIELDING)
+        yield(now);
     else
         waiter->idle_turns = 0;
     return true;
@@ -161,8 +161,7 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
         if (WF_UNLIKELY(has_errands())) run_errands(), news = true;
         if ((held = holds(argument))) break;
         if (news) waiter.idle_turns = 0, waiter.idle_since = 0;
-        if (!news && (++waiter.idle_turns >= TURNS_BETWEEN_CLOCKS || wf_engine.job.crowded || core_is_shared ||
-                      !wf_progress.borrowing)) {
+        if (!news && (++waiter.idle_turns >= TURNS_BETWEEN_CLOCKS || must_share_core() || core_is_shared)) {
             if (!rest(&waiter)) break;
             continue;
         }
@@ -194,8 +193,9 @@ void wf_progress_poll(void)
     leave();
     /* A loop of tests is a wait too, and must not keep the core from whoever it waits for. */
     empty_polls = news ? 0 : empty_polls + 1;
-    if (!news && (wf_engine.job.crowded || !wf_progress.borrowing || empty_polls % EMPTY_POLLS_BEFORE_YIELDING == 0))
-        yield();
+    if (news || (!must_share_core() && empty_polls % EMPTY_POLLS_BEFORE_YIELDING != 0)) return;
+    int64_t now = wf_now();
+    if (now >= hog_until) yield(now);
 }
 
 static bool is_done(void *request)

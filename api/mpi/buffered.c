@@ -10,7 +10,8 @@ struct wf_mpi_attached_buffer {
     struct wf_send_pool pool;
     void *address;
     MPI_Count size;
-    struct wf_mpi_attached_buffer **place; /* Of the process's or a session's. A communicator may go unnoticed. */
+    struct wf_mpi_attached_buffer **place;
+    bool serves_all; /* It is not a communicator's. */
     struct wf_list node;
 };
 
@@ -30,7 +31,7 @@ static struct wf_mpi_attached_buffer *buffer_for(const struct wf_comm *comm)
     if (wf_mpi_state(comm)->attached_buffer) return wf_mpi_state(comm)->attached_buffer;
     if (of_process) return of_process;
     WF_LIST_EACH (node, &all)
-        if (buffer_in(node)->place) return buffer_in(node);
+        if (buffer_in(node)->serves_all) return buffer_in(node);
     return NULL;
 }
 
@@ -74,10 +75,11 @@ static wf_status flush(struct wf_mpi_attached_buffer *buffer)
     return status ? status : wf_finish(request, NULL);
 }
 
-static void discard(struct wf_mpi_attached_buffer *buffer)
+void wf_mpi_attached_buffer_free(struct wf_mpi_attached_buffer *buffer)
 {
+    if (!buffer) return;
     wf_send_pool_abandon(&buffer->pool);
-    if (buffer->place) *buffer->place = NULL;
+    *buffer->place = NULL;
     wf_list_remove(&buffer->node);
     free(buffer);
 }
@@ -85,12 +87,11 @@ static void discard(struct wf_mpi_attached_buffer *buffer)
 /* The messages have copies of their own, which the engine delivers before it closes. */
 static wf_status finalize(struct wf_mpi_session *session)
 {
-    struct wf_mpi_attached_buffer *buffer = session ? session->attached_buffer : of_process;
-    if (buffer) discard(buffer);
+    wf_mpi_attached_buffer_free(session ? session->attached_buffer : of_process);
     return WF_OK;
 }
 
-static wf_status attach(struct wf_mpi_attached_buffer **place, bool lasts, void *address, MPI_Count size)
+static wf_status attach(struct wf_mpi_attached_buffer **place, bool serves_all, void *address, MPI_Count size)
 {
     static struct wf_mpi_finalizer finalizer = {.run = finalize};
     bool automatic = address == MPI_BUFFER_AUTOMATIC;
@@ -100,7 +101,7 @@ static wf_status attach(struct wf_mpi_attached_buffer **place, bool lasts, void 
     struct wf_mpi_attached_buffer *buffer = malloc(sizeof *buffer);
     if (!buffer) return wf_no_memory();
     *buffer = (struct wf_mpi_attached_buffer){
-        .address = address, .size = automatic ? 0 : size, .place = lasts ? place : NULL};
+        .address = address, .size = automatic ? 0 : size, .place = place, .serves_all = serves_all};
     wf_send_pool_init(&buffer->pool, automatic ? SIZE_MAX : (size_t)size, MPI_BSEND_OVERHEAD);
     wf_list_append(&all, &buffer->node);
     wf_mpi_at_finalize(&finalizer);
@@ -115,8 +116,7 @@ static wf_status detach(struct wf_mpi_attached_buffer **place, void *address, MP
     struct wf_mpi_attached_buffer *buffer = *place;
     *(void **)address = buffer ? buffer->address : NULL;
     *size = buffer ? buffer->size : 0;
-    if (buffer) discard(buffer);
-    *place = NULL;
+    wf_mpi_attached_buffer_free(buffer);
     return WF_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collectives/shapes/shape.h"
 #include "engine/engine.h"
 #include "providers-glue/hash.h"
 
@@ -21,7 +22,8 @@ void wf_mpi_describe_bad_comm(MPI_Comm handle, const char *argument)
 static void free_state(void *owner)
 {
     struct wf_mpi_comm *state = owner;
-    if (state->topology) state->free_topology(state->topology);
+    if (state->topology) wf_shape_release(state->topology);
+    wf_mpi_attached_buffer_free(state->attached_buffer);
     wf_mpi_attributes_discard(&state->attributes);
     wf_mpi_errhandler_release(state->errhandler);
     wf_mpi_info_destroy(state->info);

@@ -5,15 +5,14 @@
 #include "api/mpi/errhandler.h"
 #include "api/mpi/info.h"
 
-/* What MPI adds to a struct wf_comm. All that it points to is freed with the communicator, but `attached_buffer`. */
+/* What MPI adds to a struct wf_comm. All that it points to is freed with the communicator. */
 struct wf_mpi_comm {
     MPI_Comm handle;
     struct wf_mpi_errhandler *errhandler;
     char *name; /* From malloc, or NULL. */
     struct wf_mpi_info *info;
     struct wf_mpi_attributes attributes;
-    struct wf_mpi_topology *topology;
-    void (*free_topology)(struct wf_mpi_topology *topology);
+    struct wf_shape *topology;
     struct wf_mpi_attached_buffer *attached_buffer;
 };
 
@@ -24,6 +23,9 @@ struct wf_mpi_session {
     struct wf_mpi_errhandler *errhandler;
     struct wf_mpi_attached_buffer *attached_buffer;
 };
+
+/* Takes NULL too. */
+void wf_mpi_attached_buffer_free(struct wf_mpi_attached_buffer *buffer);
 
 /* NULL except between MPI_Init and MPI_Finalize. */
 extern struct wf_comm *wf_mpi_world, *wf_mpi_self;

@@ -3,15 +3,9 @@
 #include "api/mpi/call.h"
 #include "api/mpi/communicator.h"
 
-static void release_shape(struct wf_mpi_topology *topology)
-{
-    wf_shape_release((struct wf_shape *)topology);
-}
-
 void wf_mpi_set_shape(struct wf_comm *comm, struct wf_shape *shape)
 {
-    wf_mpi_state(comm)->topology = (struct wf_mpi_topology *)shape;
-    wf_mpi_state(comm)->free_topology = release_shape;
+    wf_mpi_state(comm)->topology = shape;
 }
 
 wf_status wf_mpi_neighbours(const struct wf_comm *comm, const struct wf_neighbours **neighbours)

@@ -7,7 +7,7 @@
 /* NULL if it has none. */
 static inline struct wf_shape *wf_mpi_shape(const struct wf_comm *comm)
 {
-    return (struct wf_shape *)wf_mpi_state(comm)->topology;
+    return wf_mpi_state(comm)->topology;
 }
 
 /* Takes over the reference. */

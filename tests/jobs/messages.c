@@ -159,6 +159,11 @@ static void sloppy_sends(void)
     for (int i = 0; i < 40; i++) MPI_Send(out, 64 * KIB, MPI_BYTE, next, 6, WORLD);
     for (int i = 0; i < 40; i++) MPI_Recv(in + 1, 64 * KIB, MPI_BYTE, previous, 6, WORLD, &status);
     check_received(&status, 64 * KIB, 6);
+
+    enum { MORE_THAN_ANY_CREDIT = 70000 };
+    for (int i = 0; i < MORE_THAN_ANY_CREDIT; i++) MPI_Send(NULL, 0, MPI_BYTE, next, 6, WORLD);
+    for (int i = 0; i < MORE_THAN_ANY_CREDIT; i++) MPI_Recv(NULL, 0, MPI_BYTE, previous, 6, WORLD, &status);
+    check_received(&status, 0, 6);
 }
 
 static void cancel_and_expect(MPI_Request *request)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -131,6 +132,33 @@ static void background_progress(void)
     }
 }
 
+static pid_t stop_for_a_while(pid_t pid)
+{
+    kill(pid, SIGSTOP);
+    usleep(30000);
+    pid_t waker = fork();
+    if (waker) return waker;
+    usleep(100000);
+    _exit(kill(pid, SIGCONT));
+}
+
+/* The sender's progress thread falls asleep first. Then the link fills up, while the receiver cannot empty it. */
+static void full_link_beside_a_sleeper(void)
+{
+    int pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+    MPI_Barrier(WORLD);
+    pid_t waker = rank == 0 ? stop_for_a_while(pid) : 0;
+    for (int i = 0; i < 300; i++) {
+        if (rank == 0) MPI_Send(&i, 1, MPI_INT, 1, 4, WORLD), MPI_Send(buffer, 500, MPI_BYTE, 1, 5, WORLD);
+        if (rank == 1)
+            MPI_Recv(&pid, 1, MPI_INT, 0, 4, WORLD, MPI_STATUS_IGNORE),
+                MPI_Recv(buffer, 500, MPI_BYTE, 0, 5, WORLD, MPI_STATUS_IGNORE);
+        CHECK(rank == 0 || pid == i);
+    }
+    if (rank == 0) CHECK(waitpid(waker, NULL, 0) == waker);
+}
+
 static void ignore(int number)
 {
     (void)number;
@@ -152,7 +180,8 @@ static void interrupted_waits(void)
 
 int main(int argc, char **argv)
 {
-    static void (*const cases[])(void) = {bad_arguments, truncation, flood, background_progress, interrupted_waits};
+    static void (*const cases[])(void) = {
+        bad_arguments, truncation, flood, background_progress, full_link_beside_a_sleeper, interrupted_waits};
     setenv("WEFT_UNMATCHED_LIMIT", "1M", 1);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);

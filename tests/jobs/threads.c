@@ -9,7 +9,7 @@
 #include "check.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { THREADS = 4, ROUNDS = 150, LONGEST = 150000, SHARED_TAG = 100, LATE_TAG };
+enum { THREADS = 4, ROUNDS = 150, LONGEST = 150000, SHARED_TAG = 100, BURST_TAG, LATE_TAG };
 
 static int rank, ranks, next, previous;
 static atomic_int shared_sum;
@@ -80,6 +80,21 @@ static void *sleep_and_wake(void *index)
     return NULL;
 }
 
+/* Thread 0 sends a burst and makes no further call, while another sleeps on the descriptors and awaits the reply. */
+static void *burst_beside_a_sleeper(void *index)
+{
+    int got = -1;
+    if ((intptr_t)index == 0) {
+        usleep(30000);
+        for (int i = 0; i < 50; i++) MPI_Send(&i, 1, MPI_INT, next, BURST_TAG, WORLD);
+    }
+    for (int i = 0; i < 50 && (intptr_t)index == 1; i++) {
+        MPI_Recv(&got, 1, MPI_INT, previous, BURST_TAG, WORLD, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(got, i);
+    }
+    return NULL;
+}
+
 static int query(void *calls, MPI_Status *status)
 {
     ++*(int *)calls;
@@ -128,6 +143,7 @@ int main(int argc, char **argv)
     in_threads(share_messages);
     CHECK_EQUAL(shared_sum, ROUNDS * (ROUNDS + 1) / 2 * THREADS * (THREADS + 1) / 2);
     in_threads(sleep_and_wake);
+    in_threads(burst_beside_a_sleeper);
     generalised_request();
     return MPI_Finalize();
 }
