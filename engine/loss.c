@@ -34,6 +34,12 @@ void wf_peer_watch(struct wf_peer *peer)
         wf_link_send_control(peer, (struct wf_frame){.kind = WF_FRAME_CREDIT}, NULL);
 }
 
+void wf_peer_check(struct wf_peer *peer)
+{
+    struct pollfd sentinel = {.fd = peer->sentinel.descriptor, .events = POLLIN};
+    if (sentinel.fd >= 0 && poll(&sentinel, 1, 0) > 0) sentinel_fired(&peer->sentinel);
+}
+
 void wf_peer_lose_because(struct wf_peer *peer, const char *reason)
 {
     char where[64] = "";

@@ -106,6 +106,9 @@ void wf_peer_reap(struct wf_peer *peer);
 /* Makes sure that the peer's end will be noticed. */
 void wf_peer_watch(struct wf_peer *peer);
 
+/* Notices a watched peer's end now, though the progress thread has not had its turn. */
+void wf_peer_check(struct wf_peer *peer);
+
 /* Gives the peer up, for a positive libfabric error or for a reason in words. Its requests fail a little later, once
  * all that it sent has been read. */
 WF_COLD void wf_peer_lose(struct wf_peer *peer, int error);

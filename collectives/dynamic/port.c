@@ -21,6 +21,7 @@ struct port {
 /* Lasts from its knock to its farewell or death. */
 struct client {
     uint64_t port;
+    struct wf_peer *peer; /* Held by the line. */
     struct wf_comm *line;
     struct wf_mailbox side, farewell;
     struct wf_list queued;
@@ -107,6 +108,7 @@ static void introduce(struct wf_search *search, struct client *client)
     ours->context = theirs->context;
     wf_status status = read_group(search, client, &remote);
     if (status) refuse(client, status);
+    if (!status) wf_peer_check(client->peer); /* If it has died, it cannot be told. */
     if (status || tell(client, &search->ours)) {
         wf_group_release(remote);
         return;
@@ -157,15 +159,14 @@ static void admit(const struct wf_knock *knock)
 {
     struct wf_card card;
     struct wf_comm *line;
-    if (wf_card_read(&knock->client, sizeof card, &card) || !wf_peer_meet(&card) ||
-        wf_line_open(knock->ticket, (struct wf_process){card.job, card.rank}, &line))
-        return;
+    struct wf_peer *peer = wf_card_read(&knock->client, sizeof card, &card) ? NULL : wf_peer_meet(&card);
+    if (!peer || wf_line_open(knock->ticket, peer->process, &line)) return;
     struct client *client = malloc(sizeof *client);
     if (!client) {
         wf_comm_release(line);
         return;
     }
-    *client = (struct client){.port = knock->port, .line = line, .queued = WF_LIST_EMPTY(client->queued)};
+    *client = (struct client){.port = knock->port, .peer = peer, .line = line, .queued = WF_LIST_EMPTY(client->queued)};
     wf_mailbox_receive(&client->side, line, WF_TO_SERVER, side_came);
 }
 

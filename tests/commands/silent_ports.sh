@@ -14,15 +14,12 @@ trial() { # PROVIDER
     trap "kill -CONT $server 2>/dev/null; touch go" EXIT
     eventually is_published
     port=$(weft names | cut -f 3)
-    "$job" refused "$("$PROGRAMS/wrong_secret" "$port")" "the port's owner" &
+    exits 0 "$job" refused "$("$PROGRAMS/wrong_secret" "$port")" "the port's owner"
     if [ "$1" = ring ]; then
-        wait $!
         kill -STOP $server
         exits 0 "$job" refused "$port" 'does not answer'
         kill -CONT $server
         exits 0 env WEFT_PROVIDER=shm "$job" refused "$port" 'no provider in common'
-    else
-        wait $!
     fi
     touch go
     # On tcp this client has to open its network endpoint, though the server is on its host.
