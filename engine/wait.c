@@ -11,8 +11,9 @@
 #define SHORT_SPIN (500 * WF_US) /* When spinning takes time from others, or the wait has proved long. */
 #define YIELD_RAN_ANOTHER (2 * WF_US)
 #define YIELD_FED_A_HOG WF_MS
+#define SPREAD_EVERY (2 * WF_MS)
 #define SHORTEST_HOG_MEMORY (2 * WF_MS)
-#define LONGEST_HOG_MEMORY (250 * WF_MS)
+#define LONGEST_HOG_MEMORY (100 * WF_MS)
 
 enum { TURNS_BETWEEN_CLOCKS = 64, EMPTY_POLLS_BEFORE_YIELDING = 256 };
 
@@ -59,13 +60,18 @@ static bool has_errands(void)
 /* One long yield may be chance. If another follows as soon as yielding is tried again, the next try is put off more. */
 static void yield(int64_t before)
 {
+    /* The kernel is slow to even out threads that keep yielding, and the fullest core sets the pace of all. */
+    static int64_t spread_at;
+    bool spread = wf_engine.job.crowded && before >= spread_at;
+    if (spread) spread_at = before + SPREAD_EVERY;
     wf_baton_give();
+    if (spread) wf_thread_move_to(wf_engine.job.rank);
     sched_yield();
     wf_baton_take();
     int64_t now = wf_now(), took = now - before;
     core_is_shared = took > YIELD_RAN_ANOTHER;
     if (took < YIELD_FED_A_HOG || before < hog_until) return;
-    hog_memory = before - hog_until < hog_memory ? WF_MIN(4 * hog_memory, LONGEST_HOG_MEMORY) : SHORTEST_HOG_MEMORY;
+    hog_memory = before - hog_until < hog_memory ? WF_MIN(2 * hog_memory, LONGEST_HOG_MEMORY) : SHORTEST_HOG_MEMORY;
     hog_until = now + hog_memory;
 }
 

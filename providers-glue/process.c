@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -56,6 +57,18 @@ void wf_thread_prefer_prompt(void)
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) || attributes.policy != SCHED_OTHER) return;
     attributes.runtime = 100 * WF_US;
     syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+void wf_thread_move_to(int place)
+{
+    cpu_set_t allowed, one;
+    if (sched_getaffinity(0, sizeof allowed, &allowed)) return;
+    int cpu = 0;
+    for (int skip = place % CPU_COUNT(&allowed); !CPU_ISSET(cpu, &allowed) || skip-- > 0;) cpu++;
+    if (cpu == sched_getcpu()) return;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    if (sched_setaffinity(0, sizeof one, &one) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 void wf_futex_wait(atomic_int *word, int64_t deadline)
