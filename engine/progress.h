@@ -10,8 +10,9 @@ void wf_progress_poll(void);
 /* Takes in all the news that there is, before a verdict that it might change. Keeps the baton. */
 void wf_progress_catch_up(void);
 
-/* Waits until `holds` is true or wf_now() reaches `deadline` (WF_NEVER, or 0 to poll once); returns whether it holds. Any thread may
- * evaluate `holds`, with the baton. It can only become true through a completion, an arrival or wf_progress_notify().
+/* Waits until `holds` is true or wf_now() reaches `deadline` (WF_NEVER, or 0 to poll once); returns whether it holds.
+ * Any thread may evaluate `holds`, with the baton. It can only become true through a completion, an arrival or
+ * wf_progress_notify().
  */
 typedef bool wf_condition(void *argument);
 bool wf_wait_until(wf_condition *holds, void *argument, int64_t deadline);

@@ -65,7 +65,7 @@ static void yield(int64_t before)
     bool spread = wf_engine.job.crowded && before >= spread_at;
     if (spread) spread_at = before + SPREAD_EVERY;
     wf_baton_give();
-    if (spread) wf_thread_move_to(wf_engine.job.rank);
+    if (spread) wf_thread_move_to(wf_engine.job.rank % wf_engine.job.local_size, wf_engine.job.local_size);
     sched_yield();
     wf_baton_take();
     int64_t now = wf_now(), took = now - before;

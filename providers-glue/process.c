@@ -59,12 +59,12 @@ void wf_thread_prefer_prompt(void)
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-void wf_thread_move_to(int place)
+void wf_thread_move_to(int place, int count)
 {
     cpu_set_t allowed, one;
     if (sched_getaffinity(0, sizeof allowed, &allowed)) return;
     int cpu = 0;
-    for (int skip = place % CPU_COUNT(&allowed); !CPU_ISSET(cpu, &allowed) || skip-- > 0;) cpu++;
+    for (int skip = place * CPU_COUNT(&allowed) / count; !CPU_ISSET(cpu, &allowed) || skip-- > 0;) cpu++;
     if (cpu == sched_getcpu()) return;
     CPU_ZERO(&one);
     CPU_SET(cpu, &one);

@@ -18,8 +18,9 @@ wf_status wf_thread_start(pthread_t *thread, const char *name, void *(*body)(voi
 /* Asks the scheduler to run this thread promptly when it wakes, though its core is busy. */
 void wf_thread_prefer_prompt(void);
 
-/* Moves this thread to the CPU at `place`, counted round those that it may use, and leaves it free to move on. */
-void wf_thread_move_to(int place);
+/* Moves this thread to where it belongs if `count` share the CPUs that it may use, neighbours together. It stays free
+ * to move on. */
+void wf_thread_move_to(int place, int count);
 
 /* Sleeps while *word is 0, at most until wf_now() reaches `deadline`. It may return early. */
 void wf_futex_wait(atomic_int *word, int64_t deadline);
