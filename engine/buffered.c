@@ -21,10 +21,8 @@ void wf_send_pool_init(struct wf_send_pool *pool, size_t capacity, size_t overhe
 
 static void finish_flushes(struct wf_send_pool *pool)
 {
-    WF_LIST_EACH (node, &pool->entries) {
-        struct entry *entry = WF_CONTAINER(node, struct entry, node);
-        if (!entry->flush) return;
-        wf_list_remove(node);
+    while (!wf_list_is_empty(&pool->entries) && WF_CONTAINER(pool->entries.next, struct entry, node)->flush) {
+        struct entry *entry = WF_CONTAINER(wf_list_take_first(&pool->entries), struct entry, node);
         wf_request_complete(entry->flush, WF_OK);
         free(entry);
     }
@@ -89,9 +87,7 @@ wf_status wf_send_pool_flush(struct wf_send_pool *pool, struct wf_request **requ
 void wf_send_pool_abandon(struct wf_send_pool *pool)
 {
     while (!wf_list_is_empty(&pool->entries)) {
-        struct entry *entry = WF_CONTAINER(pool->entries.next, struct entry, node);
-        wf_list_remove(&entry->node);
-        entry->pool = NULL;
+        WF_CONTAINER(wf_list_take_first(&pool->entries), struct entry, node)->pool = NULL;
         finish_flushes(pool);
     }
 }

@@ -76,8 +76,7 @@ wf_status wf_peer_failure(const struct wf_peer *peer)
 void wf_peers_bury(void)
 {
     while (!wf_list_is_empty(&wf_peers.doomed)) {
-        struct wf_peer *peer = WF_CONTAINER(wf_peers.doomed.next, struct wf_peer, lost);
-        wf_list_remove(&peer->lost);
+        struct wf_peer *peer = WF_CONTAINER(wf_list_take_first(&wf_peers.doomed), struct wf_peer, lost);
         wf_list_append(&wf_peers.buried, &peer->lost);
         peer->buried = true;
         peer->died = peer->in == WF_OPEN;

@@ -224,7 +224,7 @@ void wf_cancel_arrived(struct wf_peer *peer, uint64_t id)
 void wf_transfers_fail(struct wf_peer *peer)
 {
     while (!wf_list_is_empty(&peer->transfers)) {
-        struct wf_transfer *transfer = WF_CONTAINER(peer->transfers.next, struct wf_transfer, of_peer);
+        struct wf_transfer *transfer = WF_CONTAINER(wf_list_take_first(&peer->transfers), struct wf_transfer, of_peer);
         struct wf_request *receive = transfer->receive;
         if (transfer->message) transfer->message->broken = true;
         destroy(transfer);

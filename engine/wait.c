@@ -44,8 +44,7 @@ static void mark_callers(bool active)
 static WF_NOINLINE void run_errands(void)
 {
     while (!wf_list_is_empty(&wf_progress.errands)) {
-        struct wf_errand *errand = WF_CONTAINER(wf_progress.errands.next, struct wf_errand, node);
-        wf_list_remove(&errand->node);
+        struct wf_errand *errand = WF_CONTAINER(wf_list_take_first(&wf_progress.errands), struct wf_errand, node);
         wf_baton_give();
         errand->run(errand);
         wf_baton_take();

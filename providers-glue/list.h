@@ -43,3 +43,13 @@ static inline void wf_list_remove(struct wf_list *node)
     node->next->previous = node->previous;
     wf_list_init(node);
 }
+
+/* Of a list that is not empty. */
+static inline struct wf_list *wf_list_take_first(struct wf_list *list)
+{
+    struct wf_list *node = list->next;
+    list->next = node->next;
+    list->next->previous = list;
+    wf_list_init(node);
+    return node;
+}

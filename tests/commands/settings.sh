@@ -2,7 +2,8 @@
 # `weft info`, and what becomes of good, bad and unknown WEFT_* variables.
 # shellcheck source=expect.bash
 . "$(dirname "$0")/expect.bash"
-mpicc "$(dirname "$0")/../../examples/ring.c" -o ring
+read -ra flags <<<"${CFLAGS:-}"
+mpicc "${flags[@]}" "$(dirname "$0")/../../examples/ring.c" -o ring
 
 WEFT_PROVIDER=$' TCP\r' WEFT_UNMATCHED_LIMIT='2 MiB' exits 0 weft info
 for line in '^  libfabric +[0-9]' '^  ring +not chosen' '^  tcp +used for everything; .* on lo ' ' x PU' \
