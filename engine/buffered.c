@@ -64,8 +64,7 @@ wf_status wf_send_buffered(struct wf_send_pool *pool, struct wf_comm *comm, cons
         free(entry);
         return status;
     }
-    send->on_done = sent;
-    send->listener = entry;
+    wf_request_then(send, sent, entry);
     pool->used += cost;
     wf_list_append(&pool->entries, &entry->node);
     return WF_OK;

@@ -78,22 +78,6 @@ static void finish_one(struct transfer *transfer)
     wf_request_complete(transfer->request, failure_of(transfer));
 }
 
-/* Has `on_done` see the end of a send or receive that is under way, or over already. */
-static void follow(struct wf_request *step, void (*on_done)(struct wf_request *), void *listener)
-{
-    step->listener = listener;
-    if (step->done)
-        on_done(step);
-    else
-        step->on_done = on_done;
-}
-
-static void collect(struct transfer *transfer, struct wf_request *step)
-{
-    note(transfer, wf_request_status(step));
-    wf_request_free(step);
-}
-
 static wf_status open_line(struct transfer *transfer, const struct wf_comm *comm)
 {
     transfer->pieces = calloc(transfer->offer.pieces, sizeof *transfer->pieces);
@@ -132,7 +116,7 @@ static const struct wf_request_ops send_ops = {.start = start_send, .destroy = d
 static void on_piece_sent(struct wf_request *send)
 {
     struct transfer *transfer = send->listener;
-    collect(transfer, send);
+    note(transfer, wf_request_collect(send));
     finish_one(transfer);
 }
 
@@ -144,7 +128,7 @@ static void send_piece(struct transfer *transfer, int index)
     if (transfer->message.peer >= 0)
         note(transfer, wf_send(transfer->line, &buffer, transfer->message.peer, index, 0, &send));
     if (send)
-        follow(send, on_piece_sent, transfer);
+        wf_request_then(send, on_piece_sent, transfer);
     else
         finish_one(transfer);
 }
@@ -174,7 +158,7 @@ wf_status wf_partitions_ready(struct wf_request *request, int first, int last)
 static void on_offer_sent(struct wf_request *send)
 {
     struct transfer *transfer = send->listener;
-    collect(transfer, send);
+    note(transfer, wf_request_collect(send));
     transfer->offer_travels = false;
     free_if_unused(transfer);
 }
@@ -189,7 +173,7 @@ static wf_status send_offer(struct transfer *transfer, struct wf_comm *shadow)
     wf_status status = open_line(transfer, shadow);
     if (!status && message->peer >= 0) status = wf_send(shadow, &buffer, message->peer, message->tag, 0, &send);
     transfer->offer_travels = send != NULL;
-    if (send) follow(send, on_offer_sent, transfer);
+    if (send) wf_request_then(send, on_offer_sent, transfer);
     return status;
 }
 
@@ -199,7 +183,7 @@ static void on_piece_received(struct wf_request *receive)
 {
     struct piece *piece = receive->listener;
     struct transfer *transfer = piece->transfer;
-    collect(transfer, receive);
+    note(transfer, wf_request_collect(receive));
     if (transfer->staging && !transfer->failure) {
         size_t bytes = transfer->offer.piece_bytes, offset = (piece - transfer->pieces) * bytes;
         wf_buffer_write(&transfer->message.whole, offset, transfer->staging + offset, bytes);
@@ -217,7 +201,7 @@ static void receive_piece(struct transfer *transfer, int index)
     note(transfer, status);
     if (status) return;
     transfer->unfinished++;
-    follow(receive, on_piece_received, &transfer->pieces[index]);
+    wf_request_then(receive, on_piece_received, &transfer->pieces[index]);
 }
 
 static void receive_pieces(struct transfer *transfer)
@@ -261,7 +245,7 @@ static wf_status accept_offer(struct transfer *transfer)
 static void on_offer_received(struct wf_request *receive)
 {
     struct transfer *transfer = receive->listener;
-    collect(transfer, receive);
+    note(transfer, wf_request_collect(receive));
     transfer->offer_travels = false;
     if (!transfer->request) {
         free_if_unused(transfer);
@@ -279,7 +263,7 @@ static wf_status await_offer(struct transfer *transfer, struct wf_comm *shadow)
     wf_status status = wf_receive(shadow, &buffer, transfer->message.peer, transfer->message.tag, 0, NULL, &receive);
     if (status) return status;
     transfer->offer_travels = true;
-    follow(receive, on_offer_received, transfer);
+    wf_request_then(receive, on_offer_received, transfer);
     return WF_OK;
 }
 

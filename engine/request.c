@@ -89,3 +89,19 @@ void wf_request_free_slowly(struct wf_request *request)
     request->exported = false;
     request->on_done = NULL;
 }
+
+void wf_request_then(struct wf_request *request, void (*hook)(struct wf_request *request), void *listener)
+{
+    request->listener = listener;
+    if (request->done)
+        hook(request);
+    else
+        request->on_done = hook;
+}
+
+wf_status wf_request_collect(struct wf_request *request)
+{
+    wf_status status = wf_request_status(request);
+    wf_request_free(request);
+    return status;
+}

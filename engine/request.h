@@ -149,3 +149,9 @@ static inline void wf_request_free(struct wf_request *request)
     else
         wf_request_free_slowly(request);
 }
+
+/* Has `hook` run when the request is done, which may be at once. */
+void wf_request_then(struct wf_request *request, void (*hook)(struct wf_request *request), void *listener);
+
+/* Frees a request that is done, and returns its status. */
+wf_status wf_request_collect(struct wf_request *request);

@@ -13,22 +13,6 @@ enum { ON_A_LINE = -1 }; /* As a mailbox's root. */
 /* The largest group, with a run for each member. */
 #define LONGEST_BODY ((uint64_t)WF_GROUP_MAX_SIZE * (sizeof(struct wf_run) + sizeof(struct wf_card)) + WF_KIB)
 
-void wf_request_then(struct wf_request *request, void (*hook)(struct wf_request *request), void *listener)
-{
-    request->listener = listener;
-    if (request->done)
-        hook(request);
-    else
-        request->on_done = hook;
-}
-
-wf_status wf_request_collect(struct wf_request *request)
-{
-    wf_status status = wf_request_status(request);
-    wf_request_free(request);
-    return status;
-}
-
 /* ---- Contents ---- */
 
 void wf_letter_reset(struct wf_letter *letter, enum wf_letter_kind kind)

@@ -69,9 +69,3 @@ struct wf_mailbox {
 /* `arrived` may run before these return. The second is collective, and passes on the letter in the root's box. */
 void wf_mailbox_receive(struct wf_mailbox *box, struct wf_comm *line, enum wf_line_tag tag, wf_mailbox_hook *arrived);
 void wf_mailbox_spread(struct wf_mailbox *box, struct wf_comm *comm, int root, wf_mailbox_hook *arrived);
-
-/* Has `hook` run when the request is done, which may be at once. */
-void wf_request_then(struct wf_request *request, void (*hook)(struct wf_request *request), void *listener);
-
-/* Frees a request that is done, and returns its status. */
-wf_status wf_request_collect(struct wf_request *request);
