@@ -127,7 +127,7 @@ void wf_endpoints_close(void)
 bool wf_endpoints_poll(void)
 {
     bool news = wf_endpoints.local.ep && wf_endpoints.ring.consume(wf_endpoints.local.ep, wf_link_deliver_in_place);
-    if (wf_endpoints.stock.ep) news |= poll_stock();
+    if (wf_endpoints.stock.ep) news |= wf_endpoints.undrained = poll_stock();
     return news;
 }
 

@@ -13,6 +13,7 @@ extern struct wf_endpoints {
     struct wf_fabric local, stock;
     struct wf_list operations;
     size_t awaited_count;
+    bool undrained; /* The stock queue may hold more, of which its descriptor will not tell. */
 } wf_endpoints;
 
 /* A send or receive that the stock provider is working on. */

@@ -138,7 +138,8 @@ void wf_progress_leave_sleepers(void)
 
 void wf_progress_leave_pending(void)
 {
-    if (WF_UNLIKELY(links_pending() || !wf_list_is_empty(&wf_peers.doomed) || wf_endpoints.awaited_count))
+    if (WF_UNLIKELY(links_pending() || !wf_list_is_empty(&wf_peers.doomed) || wf_endpoints.awaited_count ||
+                    (wf_endpoints.undrained && wf_progress.watcher)))
         wf_progress_leave_work();
 }
 

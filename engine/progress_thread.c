@@ -121,6 +121,8 @@ static void *run(void *unused WF_UNUSED)
             drive(descriptors, &last_news);
             (void)timer_has_expired(descriptors);
             driving = !callers_are_back();
+            /* A caller may have begun to watch before our last pass, and know nothing of what that left. */
+            wf_progress_rouse_watcher();
             if (!driving && !caller_is_at_work()) wf_progress_leave_sleepers();
             if (descriptors[SERVICES].revents && !stopping) serve();
         } else {

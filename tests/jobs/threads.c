@@ -95,6 +95,24 @@ static void *burst_beside_a_sleeper(void *index)
     return NULL;
 }
 
+/* Each thread's long sends advance in the passes of others, the progress thread's too, while it sleeps. */
+static void *send_with_pauses(void *index)
+{
+    int tag = (int)(intptr_t)index;
+    char *data = allocate(LONGEST);
+    fill_pattern(data, LONGEST, rank == 0 ? tag : -1);
+    for (int round = 0; round < 40 && (rank == 0 || rank == 1 + tag % 2); round++) {
+        if (rank == 0)
+            MPI_Send(data, LONGEST, MPI_BYTE, 1 + tag % 2, tag, WORLD);
+        else
+            MPI_Recv(data, LONGEST, MPI_BYTE, 0, tag, WORLD, MPI_STATUS_IGNORE);
+        if (round % 4 == tag) usleep(1000);
+        CHECK(round % 8 || has_pattern(data, LONGEST, tag));
+    }
+    free(data);
+    return NULL;
+}
+
 static int query(void *calls, MPI_Status *status)
 {
     ++*(int *)calls;
@@ -144,6 +162,7 @@ int main(int argc, char **argv)
     CHECK_EQUAL(shared_sum, ROUNDS * (ROUNDS + 1) / 2 * THREADS * (THREADS + 1) / 2);
     in_threads(sleep_and_wake);
     in_threads(burst_beside_a_sleeper);
+    in_threads(send_with_pauses);
     generalised_request();
     return MPI_Finalize();
 }
