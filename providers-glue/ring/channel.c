@@ -228,7 +228,6 @@ static WF_NOINLINE enum wf_ring_verdict read_long(struct wf_ring_reader *reader,
                                                   unsigned chunk)
 {
     const void *body = find_long_body(reader, bytes, chunk);
-    if (chunk) __builtin_prefetch(reader->end.at.slot + 1); /* The next piece may be announced during this copy. */
     return body ? read_one(reader, deliver, body, bytes, chunk) : WF_RING_REFUSE;
 }
 
