@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) -I$(srcdir)/api/include -Igenerated \
-	$(FABRIC_CFLAGS) $(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(JEMALLOC_CFLAGS) $(XXHASH_CFLAGS)
+	$(FABRIC_CFLAGS) $(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(JEMALLOC_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fno-plt -fno-semantic-interposition $(WARN_CFLAGS) $(TUNING_CFLAGS) $(LTO_CFLAGS)
 
 lib_LTLIBRARIES =

@@ -22,6 +22,7 @@ WEFT_NEED([HWLOC], [hwloc >= 2.4], [libhwloc-dev])
 WEFT_NEED([PMIX], [pmix >= 4.2], [libpmix-dev])
 WEFT_NEED([JEMALLOC], [jemalloc >= 5.0], [libjemalloc-dev])
 WEFT_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
+WEFT_NEED([JANSSON], [jansson >= 2.13], [libjansson-dev])
 AM_PATH_PYTHON([3.9], [], [missing="$missing python3"])
 
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [build without the unit tests, which need Criterion])])
