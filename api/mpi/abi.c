@@ -15,8 +15,12 @@ static struct booleans {
 
 wf_status wf_mpi_abi_get_version(int *major, int *minor)
 {
+#ifdef MPI_ABI_VERSION
     *major = MPI_ABI_VERSION;
     *minor = MPI_ABI_SUBVERSION;
+#else
+    *major = *minor = -1;
+#endif
     return WF_OK;
 }
 

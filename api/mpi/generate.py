@@ -61,7 +61,7 @@ class Parameter:
         opaque = self.type == "buffer" or (self.type, self.direction) == ("pointer", "in")
         if self.unchecked or opaque or not self.is_pointer or self.length == "":
             return None
-        return f"!{self.name} && {self.length} > 0" if self.length else f"!{self.name}"
+        return f"!{self.name} && {self.length} > 0" if self.length not in (None, "1") else f"!{self.name}"
 
     def declaration(self, large: bool, name: str) -> str:
         if self.type == "...":
@@ -99,9 +99,14 @@ class Function:
     def result(self) -> str:
         return c_type(self.flags.get("returns", "int"))
 
+    @property
+    def symbol(self) -> str:
+        return f"{self.flags.get('prefix', 'MPI')}_{self.name}"
+
     def prototype(self, prefix: str) -> str:
+        """The prefix is MPI or PMPI."""
         declarations = ", ".join(each.declaration(self.large, each.name) for each in self.parameters + self.form)
-        return f"{self.result} {prefix}_{self.name}({declarations or 'void'})"
+        return f"{self.result} {prefix.removesuffix('MPI')}{self.symbol}({declarations or 'void'})"
 
 
 def read_table(name: str) -> Iterator[tuple[str, str]]:
@@ -130,8 +135,9 @@ def parse_parameter(text: str) -> Parameter:
     return Parameter(direction or "in", kind, name, length, bool(mark))
 
 
-def read_signatures() -> Iterator[Function]:
-    for heading, line in read_table("signatures.txt"):
+def read_signatures(abi: str = "standard") -> Iterator[Function]:
+    extras = [] if abi == "standard" else read_table(f"{abi}-signatures.txt")
+    for heading, line in [*read_table("signatures.txt"), *extras]:
         chapter, shared_flags = parse(r"\[(.*)\](.*)", heading).groups()
         name, listed, own_flags = parse(r"(\w+)\((.*)\)(.*)", line).groups()
         flags = dict(flag.partition("=")[::2] for flag in (shared_flags + own_flags).split())
@@ -139,16 +145,16 @@ def read_signatures() -> Iterator[Function]:
         yield Function(chapter, name, parameters, flags, "wf_mpi_" + flags.get("as", name).lower())
 
 
-def all_functions() -> Iterator[Function]:
+def all_functions(abi: str = "standard") -> Iterator[Function]:
     info, request = parse_parameter("Info"), parse_parameter("out Request")
-    for function in read_signatures():
+    for function in read_signatures(abi):
         forms = [function]
         if "forms" in function.flags:
             forms.append(replace(function, name="I" + function.name.lower(), form=(request,)))
             forms.append(replace(function, name=function.name + "_init", form=(info, request)))
         for form in forms:
             yield form
-            if any(each.type in WIDENED for each in form.parameters):
+            if "narrow" not in form.flags and any(each.type in WIDENED for each in form.parameters):
                 yield replace(form, name=form.name + "_c", large=True)
 
 
@@ -170,27 +176,31 @@ def constants(abi: str) -> Iterator[str]:
         yield f"\n/* {heading[1:-1]} */"
         for fields in (line.split() for _, line in group):
             name, kind, value = fields[0], fields[1], fields[column]
+            if value in ("-", f"MPI_{name}"):  # The template declares the variables.
+                continue
             if kind != "int":
                 value = f"(({c_type(kind).replace('*', ' *', 1)}){value})"
             yield f"#define MPI_{name} " + (f"({value})" if value.startswith("-") else value)
 
 
-def prototypes() -> Iterator[str]:
+def prototypes(abi: str) -> Iterator[str]:
     for prefix in ("MPI", "PMPI"):
-        for chapter, functions in groupby(all_functions(), lambda function: function.chapter):
+        for chapter, functions in groupby(all_functions(abi), lambda function: function.chapter):
             yield f"\n/* {chapter}{', for profilers' * (prefix == 'PMPI')} */"
             yield from (wrap(function.prototype(prefix) + ";") for function in functions)
 
 
 def public_header(abi: str) -> Iterator[str]:
     template = (HERE.parent / "include" / "mpi.h.in").read_text()
+    section = re.compile(r"/\* @IF (\w+)@ \*/\n(.*?)/\* @END@ \*/\n", re.DOTALL)
+    template = section.sub(lambda match: match[2] * (match[1] == abi), template)
     template = template.replace("\n/* @CONSTANTS@ */", "\n".join(constants(abi)))
-    yield template.replace("\n/* @PROTOTYPES@ */", "\n".join(prototypes())).rstrip()
+    yield template.replace("\n/* @PROTOTYPES@ */", "\n".join(prototypes(abi))).rstrip()
 
 
-def implementation_header() -> Iterator[str]:
+def implementation_header(abi: str) -> Iterator[str]:
     yield f"/* What each call's implementation must look like. {NOTICE} */\n#pragma once\n"
-    for function in read_signatures():
+    for function in read_signatures(abi):
         if function.flags.keys() & {"as", "cast"}:
             continue
         # Names are comments, so that an implementation may choose its own.
@@ -240,9 +250,9 @@ def call(function: Function) -> str:
 def checked_body(function: Function) -> Iterator[str]:
     parameters = function.parameters + function.form
     narrowed = [each for each in parameters if is_narrowed(function, each)]
-    raise_on = f'"MPI_{function.name}", {subject(function)}'
+    raise_on = f'"{function.symbol}", {subject(function)}'
     if "anytime" not in function.flags:
-        yield f'if (WF_UNLIKELY(!wf_mpi_is_open())) return wf_mpi_refuse("MPI_{function.name}");'
+        yield f'if (WF_UNLIKELY(!wf_mpi_is_open())) return wf_mpi_refuse("{function.symbol}");'
     for each in parameters:
         if test := each.null_test():
             yield f'if (WF_UNLIKELY({test})) return wf_mpi_raise(wf_mpi_null("{each.name}"), {raise_on});'
@@ -271,16 +281,16 @@ def body(function: Function, defined: set[str]) -> Iterator[str]:
     elif function.implementation in defined:
         yield from checked_body(function)
     else:
-        yield f'return wf_mpi_unsupported("MPI_{function.name}", {subject(function)});'
+        yield f'return wf_mpi_unsupported("{function.symbol}", {subject(function)});'
 
 
-def entry_points() -> Iterator[str]:
+def entry_points(abi: str) -> Iterator[str]:
     yield f'/* {NOTICE} */\n#include "api/mpi/call.h"\n\n#pragma GCC diagnostic ignored "-Wunused-parameter"'
     defined = defined_in_sources()
-    for function in all_functions():
+    for function in all_functions(abi):
         yield f"\n{'__attribute__((flatten)) ' * ('hot' in function.flags)}{function.prototype('PMPI')}\n{{"
         yield from ("    " + line for line in body(function, defined))
-        yield f'}}\n{function.prototype("MPI")} __attribute__((weak, alias("PMPI_{function.name}")));'
+        yield f'}}\n{function.prototype("MPI")} __attribute__((weak, alias("P{function.symbol}")));'
 
 
 def coverage() -> Iterator[str]:
@@ -308,8 +318,8 @@ def main() -> None:
     options = parser.parse_args()
     outputs = {
         "mpi.h": public_header(options.abi),
-        "mpi-implementations.h": implementation_header(),
-        "mpi-entries.c": entry_points(),
+        "mpi-implementations.h": implementation_header(options.abi),
+        "mpi-entries.c": entry_points(options.abi),
         "coverage.md": coverage(),
     }
     print("\n".join(outputs[options.output]))

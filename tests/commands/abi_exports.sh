@@ -4,8 +4,8 @@ set -euo pipefail
 prefix=$(dirname "$(command -v mpicc)")/..
 library=$prefix/lib/libmpi_abi.so.1
 
-sed -nE 's/^\w+ (P?MPI_\w+)\(.*/\1@@MPI_ABI_1.0/p' "$prefix/include/mpi.h" | sort >declared
-nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort >exported
+sed -nE 's/^\w+ (P?MPI_\w+)\(.*/\1/p' "$prefix/include/mpi.h" | sort >declared
+nm -D --defined-only "$library" | awk '$2 != "A" && $3 !~ /^weft_mpi_/ { print $3 }' | sort >exported
 diff declared exported
 [ "$(grep -c '^MPI_' exported)" = 664 ]
 [ "$(grep -c '^PMPI_' exported)" = 664 ]
