@@ -14,8 +14,23 @@ prints "-I$prefix/include" --version
 WEFT_CC=./compiler exits 0 mpicc '-Ia place' 'a "file".c'
 mv out direct
 eval "$(WEFT_CC=./compiler mpicc -show '-Ia place' 'a "file".c')" | diff direct -
-exits 0 mpicc -showme:compile
-prints "-I$prefix/include"
+answers() { # QUESTION ANSWER
+    WEFT_CC='a compiler' exits 0 mpicc "$1"
+    prints "$2"
+}
+for question in -showme:compile --showme:compile -show-compile-info; do answers "$question" "-I$prefix/include"; done
+for question in -showme:link -show-link-info; do
+    answers "$question" "-L$prefix/lib -Wl,-rpath,$prefix/lib -lmpi_abi -lweft"
+done
+answers -compile-info "a compiler -I$prefix/include"
+answers -showme:command 'a compiler'
+answers -showme:incdirs "$prefix/include"
+answers -showme:libdirs "$prefix/lib"
+answers -showme:libs 'mpi_abi weft'
+WEFT_CC=false exits 0 mpicc -cc=./compiler -c a.c
+prints "-I$prefix/include" -c a.c
+WEFT_CXX=./compiler exits 0 mpicxx -c a.cpp
+prints "-I$prefix/include" -c a.cpp
 exits 2 mpicc -showme:everything
 WEFT_CC=false exits 1 mpicc a.c
 
@@ -59,9 +74,9 @@ mpicc program.o -o wrapped
 cc 'a program.c' "${from_pkg_config[@]}" -o configured
 cc program.o "${from_showme[@]}" -o shown
 cc program.o -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lmpi_abi -o bare
-for command in ./wrapped ./configured ./shown 'mpiexec ./bare'; do
+for command in ./wrapped 'mpiexec ./configured' 'mpiexec ./shown' 'mpiexec ./bare'; do
     # shellcheck disable=SC2086
     exits 0 $command
     prints 'malloc from libc.s, jemalloc loaded'
 done
-exits 0 ./bare
+for program in ./configured ./shown ./bare; do exits 0 "$program"; done
