@@ -138,3 +138,11 @@ char **wf_environment_merge(char *const *base, char *const *over)
     }
     return merged;
 }
+
+const char *wf_environment_value(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=') return *environment + length + 1;
+    return "";
+}

@@ -36,3 +36,6 @@ char **wf_command_words(const char *command, char *const *arguments);
 
 /* A list of the variables of `base` and `over`, the last of each name winning. Likewise. */
 char **wf_environment_merge(char *const *base, char *const *over);
+
+/* The value of a variable in such a list, or "". */
+const char *wf_environment_value(char *const *environment, const char *name);

@@ -3,6 +3,7 @@
 #include "api/tools/mpiexec/fatal.h"
 #include "api/tools/mpiexec/namespace.h"
 #include "api/tools/mpiexec/output.h"
+#include "providers-glue/redirect.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,21 +49,11 @@ void launch_prepare(const sigset_t *signal_mask, char *const *extra)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){inherited.descriptors.rlim_max, inherited.descriptors.rlim_max});
 }
 
-/* "" if it is not set. */
-static const char *value_for(const struct wf_program *program, const char *name)
-{
-    char **environment = need(wf_environment_merge(inherited.environment, program->environment));
-    const char *value = "";
-    size_t length = strlen(name);
-    for (char **variable = environment; *variable; variable++)
-        if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=') value = *variable + length + 1;
-    free(environment);
-    return value;
-}
-
 int launch_expected_threads(const struct wf_program *program)
 {
-    long threads = strtol(value_for(program, "OMP_NUM_THREADS"), NULL, 10);
+    char **environment = need(wf_environment_merge(inherited.environment, program->environment));
+    long threads = strtol(wf_environment_value(environment, "OMP_NUM_THREADS"), NULL, 10);
+    free(environment);
     return threads < 1 ? 1 : (int)WF_MIN(threads, INT_MAX);
 }
 
@@ -72,15 +63,6 @@ wf_status launch_check_room(int ranks)
     if (needed <= limit) return WF_OK;
     return wf_fail(WF_ERR_SPAWN, "%d ranks need %lu descriptors, and the limit (ulimit -Hn) is %lu", ranks,
                    (unsigned long)needed, (unsigned long)limit);
-}
-
-/* Leaves room for jemalloc's thread-local data, so that it can be loaded into a program that was not linked to it. */
-static char *make_tunables(const struct wf_program *program)
-{
-    static const char tunable[] = "glibc.rtld.optional_static_tls=";
-    const char *given = value_for(program, "GLIBC_TUNABLES");
-    if (strstr(given, tunable)) return new_text("GLIBC_TUNABLES=%s", given);
-    return new_text("GLIBC_TUNABLES=%s%s%s4096", given, *given ? ":" : "", tunable);
 }
 
 static _Noreturn void become_rank(const struct launch *launch)
@@ -141,21 +123,22 @@ static wf_status start_rank(struct job *job, int rank, struct launch launch)
 
 static wf_status start_program(struct job *job, const struct wf_program *program, struct launch launch)
 {
-    char *own[] = {make_tunables(program), program->directory ? new_text("PWD=%s", launch.files->directory) : NULL,
-                   NULL};
+    char *directory = program->directory ? new_text("PWD=%s", launch.files->directory) : NULL;
     char **given = need(wf_environment_merge(inherited.environment, program->environment));
+    struct wf_redirect redirect;
+    wf_status status = wf_redirect_settings(given, &redirect);
+    char *own[] = {redirect.variables[0], redirect.variables[1], directory, NULL};
     launch.environment = need(wf_environment_merge(given, own));
     /* Programs start copies of themselves by argv[0], so it must hold where they run. */
     const char *name = program->directory || program->path ? launch.files->executable : program->command;
     launch.arguments = need(wf_command_words(name, program->arguments));
 
-    wf_status status = WF_OK;
     for (int i = 0; i < program->count && status == WF_OK; i++) status = start_rank(job, job->running, launch);
     free(launch.arguments);
     free(launch.environment);
     free(given);
-    free(own[0]);
-    free(own[1]);
+    wf_redirect_free(&redirect);
+    free(directory);
     return status == WF_OK ? WF_OK : wf_fail(status, "cannot start %s: %s", program->command, wf_last_error());
 }
 
