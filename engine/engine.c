@@ -6,6 +6,7 @@
 
 #include "engine/alarm.h"
 #include "engine/baton.h"
+#include "engine/inspect/control.h"
 #include "engine/link.h"
 #include "engine/progress_thread.h"
 #include "engine/receive.h"
@@ -50,6 +51,7 @@ static void abandon(struct wf_peer *peer, void *unused WF_UNUSED)
 static void dismantle(void)
 {
     wf_progress_thread_stop();
+    wf_control_stop();
     wf_peers_each(abandon, NULL);
     wf_receives_stop();
     wf_endpoints_close();
@@ -150,6 +152,7 @@ static wf_status assemble(void)
     if (!status) status = wf_alarms_start();
     if (!status) status = wf_peers_start();
     if (!status) status = wf_endpoints_open(job->local_size < job->size);
+    if (!status) status = wf_control_start();
     if (status) return status;
     wf_engine.world = wf_group_of_range(job->id, 0, job->size);
     wf_engine.self = wf_group_of_range(job->id, job->rank, 1);

@@ -33,6 +33,21 @@ void wf_service_close(struct wf_service *service)
     if (descriptor >= 0) close(descriptor);
 }
 
+static void watch_for(struct wf_service *service, uint32_t events)
+{
+    epoll_ctl(all, EPOLL_CTL_MOD, service->descriptor, &(struct epoll_event){events, {.ptr = service}});
+}
+
+void wf_service_await_room(struct wf_service *service)
+{
+    watch_for(service, EPOLLOUT);
+}
+
+void wf_service_mute(struct wf_service *service, bool muted)
+{
+    watch_for(service, muted ? 0 : EPOLLIN);
+}
+
 wf_status wf_services_open(int *descriptor)
 {
     *descriptor = all = epoll_create1(EPOLL_CLOEXEC);

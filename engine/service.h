@@ -15,6 +15,12 @@ void wf_service_stop(struct wf_service *service);
 wf_status wf_service_adopt(struct wf_service *service, int descriptor);
 void wf_service_close(struct wf_service *service);
 
+/* From now on it is ready while the descriptor is writable. */
+void wf_service_await_room(struct wf_service *service);
+
+/* While it is muted, being readable does not make it ready. */
+void wf_service_mute(struct wf_service *service, bool muted);
+
 /* For the progress thread: one descriptor that stands for them all. */
 wf_status wf_services_open(int *descriptor);
 void wf_services_run(void);

@@ -26,7 +26,7 @@ static struct {
     int size;
     uint8_t *local; /* A bit for each rank. */
     unsigned generation;
-    char card_key[32];
+    char card_key[32], control_key[32];
     pmix_info_t fetch_timeout;
 } client;
 
@@ -129,6 +129,7 @@ static void choose_card_key(void)
 {
     for (;; client.generation++) {
         snprintf(client.card_key, sizeof client.card_key, "weft.card.%u", client.generation);
+        snprintf(client.control_key, sizeof client.control_key, "weft.control.%u", client.generation);
         pmix_value_t *used = get(client.self.rank, client.card_key, PMIX_BYTE_OBJECT, PMIX_IMMEDIATE);
         if (!used) return;
         release(used);
@@ -280,14 +281,24 @@ const char *wf_pmix_version(void)
 
 /* ---- Cards ---- */
 
-wf_status wf_launcher_publish(const void *card, size_t bytes)
+static wf_status put(const char *key, const void *card, size_t bytes, bool commit)
 {
     if (!client.connected) return WF_OK;
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)card, bytes}};
-    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, client.card_key, &value);
-    if (result == PMIX_SUCCESS) result = PMIx_Commit();
+    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, key, &value);
+    if (result == PMIX_SUCCESS && commit) result = PMIx_Commit();
     if (result == PMIX_SUCCESS) return WF_OK;
     return wf_fail(WF_ERR_SYSTEM, "cannot give this rank's address to the launcher: %s", PMIx_Error_string(result));
+}
+
+wf_status wf_launcher_publish(const void *card, size_t bytes)
+{
+    return put(client.card_key, card, bytes, true);
+}
+
+wf_status wf_launcher_put_control(const void *address, size_t bytes)
+{
+    return put(client.control_key, address, bytes, false);
 }
 
 wf_status wf_launcher_fence(bool collect)
@@ -304,6 +315,7 @@ wf_status wf_launcher_fence(bool collect)
 
 struct fetch {
     int rank, rounds;
+    const char *key;
     wf_card_fetched *done;
 };
 
@@ -335,19 +347,29 @@ static void ask(struct fetch *fetch)
 {
     pmix_proc_t owner = process((pmix_rank_t)fetch->rank);
     if (!client.connected ||
-        PMIx_Get_nb(&owner, client.card_key, &client.fetch_timeout, 1, on_answer, fetch) != PMIX_SUCCESS)
+        PMIx_Get_nb(&owner, fetch->key, &client.fetch_timeout, 1, on_answer, fetch) != PMIX_SUCCESS)
         finish_fetch(fetch, NULL);
 }
 
-void wf_launcher_fetch(int rank, wf_card_fetched *done)
+static void start_fetch(int rank, const char *key, wf_card_fetched *done)
 {
     struct fetch *fetch = malloc(sizeof *fetch);
     if (!fetch) {
         done(rank, NULL, 0);
         return;
     }
-    *fetch = (struct fetch){.rank = rank, .done = done};
+    *fetch = (struct fetch){.rank = rank, .key = key, .done = done};
     ask(fetch);
+}
+
+void wf_launcher_fetch(int rank, wf_card_fetched *done)
+{
+    start_fetch(rank, client.card_key, done);
+}
+
+void wf_launcher_fetch_control(int rank, wf_card_fetched *done)
+{
+    start_fetch(rank, client.control_key, done);
 }
 
 void wf_launcher_abort(int code, const char *reason)

@@ -43,6 +43,10 @@ wf_status wf_launcher_fence(bool collect);
 typedef void wf_card_fetched(int rank, const void *card, size_t bytes);
 void wf_launcher_fetch(int rank, wf_card_fetched *done);
 
+/* The same for where a rank takes questions. It is published with the card, so it is put before that. */
+wf_status wf_launcher_put_control(const void *address, size_t bytes);
+void wf_launcher_fetch_control(int rank, wf_card_fetched *done);
+
 /* Ends the whole job with `code`, and sees that `reason` is printed. */
 _Noreturn void wf_launcher_abort(int code, const char *reason);
 

@@ -32,12 +32,12 @@ void wf_raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-wf_status wf_thread_start(pthread_t *thread, const char *name, void *(*body)(void *))
+wf_status wf_thread_start_with(pthread_t *thread, const char *name, void *(*body)(void *), void *argument)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, body, NULL);
+    int error = pthread_create(thread, NULL, body, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error) return wf_fail(WF_ERR_SYSTEM, "cannot start the thread %s: %s", name, strerror(error));
     pthread_setname_np(*thread, name);

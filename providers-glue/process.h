@@ -13,7 +13,12 @@ uint64_t wf_neighbourhood_key(void);
 void wf_raise_descriptor_limit(void);
 
 /* Starts a thread that blocks all signals. */
-wf_status wf_thread_start(pthread_t *thread, const char *name, void *(*body)(void *));
+wf_status wf_thread_start_with(pthread_t *thread, const char *name, void *(*body)(void *), void *argument);
+
+static inline wf_status wf_thread_start(pthread_t *thread, const char *name, void *(*body)(void *))
+{
+    return wf_thread_start_with(thread, name, body, NULL);
+}
 
 /* Asks the scheduler to run this thread promptly when it wakes, though its core is busy. */
 void wf_thread_prefer_prompt(void);

@@ -66,10 +66,7 @@ static void print_topology(void)
 
 int command_info(int count, char **words)
 {
-    if (count) {
-        fprintf(stderr, "weft info: unexpected argument '%s'\n", words[0]);
-        return EXIT_USAGE;
-    }
+    parse_no_options(count, words, "Shows versions, which providers work, the topology and every setting.");
     if (wf_settings_load(true)) {
         wf_warn("%s", wf_last_error());
         return EXIT_FAILURE;

@@ -22,10 +22,7 @@ static void print(const struct wf_publication *publication)
 
 int command_names(int count, char **words)
 {
-    if (count) {
-        fprintf(stderr, "weft names: unexpected argument '%s'\n", words[0]);
-        return EXIT_USAGE;
-    }
+    parse_no_options(count, words, "Lists the names that live processes have published, with owner and port.");
     if (!wf_settings_load(true) && !wf_name_files_list(wf_settings.name_folder, print)) return EXIT_SUCCESS;
     wf_warn("%s", wf_last_error());
     return EXIT_FAILURE;

@@ -1,0 +1,29 @@
+/* Putting one question to many processes at once. It blocks, and is done without the baton. */
+#pragma once
+
+#include "engine/inspect/ask.h"
+
+struct wf_call {
+    int rank;
+    const struct wf_control_name *local; /* Whom to call: one of these two. */
+    const struct wf_control_address *remote;
+    int64_t pass_within;   /* As in the question's head. */
+    struct wf_reply reply; /* The caller frees its body. */
+
+    /* The canvass's own. */
+    int socket;
+    bool connected;
+    size_t head_sent, body_sent, head_received, body_received;
+    struct wf_answer_head answer;
+};
+
+struct wf_canvass {
+    struct wf_call *calls;
+    size_t count;
+    struct wf_query query;
+    int64_t deadline;
+    bool one_will_do;        /* It ends at the first answer. */
+    const int *interruption; /* A descriptor that ends it by becoming readable, or NULL. */
+};
+
+wf_status wf_canvass(const struct wf_canvass *canvass);

@@ -1,0 +1,155 @@
+#include "providers-glue/control_socket.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define NAME_FORMAT "weft-control-%u-%" PRIx64 "-%d-%d-%" PRIx64
+
+enum { STREAM = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
+
+static socklen_t make_address(const struct wf_control_name *name, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, NAME_FORMAT, geteuid(), name->job,
+                          name->rank, name->size, name->salt);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+static int close_with(int socket, int error)
+{
+    close(socket);
+    return -error;
+}
+
+/* ---- Listening ---- */
+
+static int listen_at(const struct sockaddr *address, socklen_t length)
+{
+    int listener = socket(address->sa_family, STREAM, 0);
+    if (listener < 0) return -errno;
+    return bind(listener, address, length) || listen(listener, SOMAXCONN) ? close_with(listener, errno) : listener;
+}
+
+int wf_control_listen(const struct wf_control_name *name)
+{
+    struct sockaddr_un address;
+    socklen_t length = make_address(name, &address);
+    return listen_at((struct sockaddr *)&address, length);
+}
+
+int wf_control_listen_network(union wf_socket_address *address)
+{
+    socklen_t length = (socklen_t)wf_address_size(address);
+    address->v4.sin_port = 0; /* IPv6 has it in the same place. */
+    int listener = listen_at(&address->any, length);
+    return listener >= 0 && getsockname(listener, &address->any, &length) ? close_with(listener, errno) : listener;
+}
+
+void wf_control_hang_up(int socket)
+{
+    if (socket >= 0) shutdown(socket, SHUT_RDWR);
+}
+
+/* ---- Connecting ---- */
+
+static int keep_if_ours(int connection, int *pid)
+{
+    struct ucred other;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &other, &(socklen_t){sizeof other}))
+        return close_with(connection, errno);
+    *pid = other.pid;
+    return other.uid == geteuid() ? connection : close_with(connection, EPERM);
+}
+
+int wf_control_accept(int listener, bool local)
+{
+    int connection = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    return connection < 0 ? -errno : local ? keep_if_ours(connection, &(int){0}) : connection;
+}
+
+int wf_control_dial(const struct wf_control_name *name, int *pid)
+{
+    struct sockaddr_un address;
+    socklen_t length = make_address(name, &address);
+    int connection = socket(AF_UNIX, STREAM, 0);
+    if (connection < 0) return -errno;
+    if (connect(connection, (struct sockaddr *)&address, length)) return close_with(connection, errno);
+    if ((connection = keep_if_ours(connection, pid)) < 0) return connection;
+    /* A forked child can hold the socket of a process that has died. */
+    return *pid > 0 && kill(*pid, 0) && errno == ESRCH ? close_with(connection, ECONNREFUSED) : connection;
+}
+
+int wf_control_dial_network(const union wf_socket_address *address)
+{
+    int connection = socket(address->any.sa_family, STREAM, 0);
+    if (connection < 0) return -errno;
+    bool begun = connect(connection, &address->any, (socklen_t)wf_address_size(address)) == 0 || errno == EINPROGRESS;
+    return begun ? connection : close_with(connection, errno);
+}
+
+/* ---- Moving bytes ---- */
+
+int wf_control_send(int socket, const void *bytes, size_t size, size_t *done)
+{
+    while (*done < size) {
+        ssize_t sent = send(socket, (const char *)bytes + *done, size - *done, MSG_NOSIGNAL);
+        if (sent < 0) return -errno;
+        *done += (size_t)sent;
+    }
+    return 0;
+}
+
+int wf_control_receive(int socket, void *bytes, size_t size, size_t *done)
+{
+    while (*done < size) {
+        ssize_t received = recv(socket, (char *)bytes + *done, size - *done, 0);
+        if (received <= 0) return received ? -errno : -ECONNRESET;
+        *done += (size_t)received;
+    }
+    return 0;
+}
+
+/* ---- Listing ---- */
+
+/* A connection bears its listener's name too, but not this flag. */
+static bool read_name(const char *line, struct wf_control_name *name)
+{
+    const char *path = strstr(line, " @");
+    unsigned user;
+    return path && strstr(line, " 00010000 ") &&
+           sscanf(path + 2, NAME_FORMAT, &user, &name->job, &name->rank, &name->size, &name->salt) == 5 &&
+           user == geteuid() && name->rank >= 0 && name->rank < name->size;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct wf_control_name *a = left, *b = right;
+    return a->job != b->job ? (a->job > b->job) - (a->job < b->job) : a->rank - b->rank;
+}
+
+wf_status wf_control_list(struct wf_control_name **names, size_t *count)
+{
+    FILE *sockets = fopen("/proc/net/unix", "re");
+    if (!sockets) return wf_fail(WF_ERR_SYSTEM, "cannot list this host's sockets in /proc/net/unix: %m");
+    char line[256], *bytes = NULL;
+    size_t size = 0;
+    FILE *found = open_memstream(&bytes, &size);
+    for (struct wf_control_name name; found && fgets(line, sizeof line, sockets);)
+        if (read_name(line, &name)) fwrite(&name, sizeof name, 1, found);
+    fclose(sockets);
+    if (!found || fclose(found)) {
+        free(bytes);
+        return wf_no_memory();
+    }
+    *names = (struct wf_control_name *)(void *)bytes;
+    *count = size / sizeof **names;
+    qsort(*names, *count, sizeof **names, compare_names);
+    return WF_OK;
+}
