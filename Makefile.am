@@ -19,4 +19,5 @@ include sources.am
 include api/native/build.am
 include api/mpi/build.am
 include api/tools/build.am
+include man/build.am
 include tests/build.am

@@ -68,6 +68,6 @@ inside() { # COMMAND...
     for name in http_proxy https_proxy no_proxy TERM CI FLAVOUR PROVIDERS MODES AT_ONCE LIMIT; do
         [ -z "${!name:-}" ] || variables+=("$name=${!name}")
     done
-    env -i "${variables[@]}" unshare --mount --propagation private --pid --kill-child \
+    env -i "${variables[@]}" setpriv --pdeathsig KILL unshare --mount --propagation private --pid --kill-child \
         bash -c "$(declare -f enter_root)"'; enter_root "$@"' bash "$root" "$@"
 }

@@ -168,8 +168,11 @@ static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t e
 
 static void *initialize(WF_UNUSED void *argument)
 {
+    /* Unless it is given a topology, even an empty one, PMIx 5 explores every I/O device in every rank. */
+    pmix_topology_t none = {(char *)"hwloc", NULL};
+    pmix_info_t info = {.key = PMIX_TOPOLOGY2, .value = {.type = PMIX_TOPO, .data.topo = &none}};
     if (__lsan_disable) __lsan_disable();
-    pmix_status_t result = PMIx_Init(&client.self, NULL, 0);
+    pmix_status_t result = PMIx_Init(&client.self, &info, 1);
     if (__lsan_enable) __lsan_enable();
     if (result != PMIX_SUCCESS) return (void *)(intptr_t)result;
     pmix_status_t event = PMIX_ERR_LOST_CONNECTION;

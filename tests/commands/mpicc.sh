@@ -44,13 +44,15 @@ cat >'a program.c' <<'END'
 
 int main(void)
 {
-    Dl_info heap;
+    Dl_info heap, objects = {0};
     char *memory;
     MPI_Init(NULL, NULL);
     MPI_Alloc_mem(1 << 20, MPI_INFO_NULL, &memory);
     memset(memory, 1, 1 << 20);
     MPI_Free_mem(memory);
     dladdr(dlsym(RTLD_DEFAULT, "malloc"), &heap);
+    dladdr(dlsym(RTLD_DEFAULT, "_Znwm"), &objects);
+    if (objects.dli_fname && strstr(objects.dli_fname, "jemalloc")) puts("operator new from jemalloc");
     printf("malloc from %.6s, jemalloc %s\n", basename(heap.dli_fname),
            dlopen("libjemalloc.so.2", RTLD_NOW | RTLD_NOLOAD) ? "loaded" : "absent");
     return MPI_Finalize();

@@ -110,6 +110,14 @@ ssize_t send(int fd, const void *buf, size_t n, int flags)
     return sent < 0 && (errno == EPIPE || errno == ECONNRESET) ? (ssize_t)n : sent;
 }
 
+/* When the rest of a greeting does not come in time, PMIx 5 would ask again for ever. */
+ssize_t recv(int fd, void *buf, size_t n, int flags)
+{
+    ssize_t received = recvfrom(fd, buf, n, flags, NULL, NULL);
+    if (received < 0 && errno == EAGAIN && flags & MSG_WAITALL) errno = ETIMEDOUT;
+    return received;
+}
+
 bool gate_is_in_place(void)
 {
     return gate.in_place;
