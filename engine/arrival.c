@@ -2,6 +2,7 @@
 #include "engine/link.h"
 #include "engine/progress_thread.h"
 #include "engine/receive.h"
+#include "engine/roll_call.h"
 #include "engine/send.h"
 #include "engine/transfer.h"
 
@@ -73,12 +74,14 @@ static bool take(struct wf_peer *peer, const struct wf_frame *frame, const void 
         return true;
     case WF_FRAME_CREDIT:
         if (frame->value > INT32_MAX) return false;
-        if (peer->out == WF_OPEN && !peer->loss) peer->credit += (int64_t)frame->value;
+        wf_link_add_credit(peer, (int64_t)frame->value);
         return true;
     case WF_FRAME_GOODBYE:
         peer->in = WF_PARTED;
         wf_link_close_if_parted(peer);
         return true;
+    case WF_FRAME_ROLL_CALL:
+        return wf_roll_call_arrived(peer, frame, body);
     default:
         return false;
     }

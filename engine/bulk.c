@@ -16,6 +16,17 @@ struct bulk {
 };
 
 static size_t receive_count;
+static bool suspended;
+
+void wf_bulk_suspend(bool suspend)
+{
+    suspended = suspend;
+}
+
+bool wf_bulk_is_receiving(void)
+{
+    return receive_count > 0;
+}
 
 static void finished(struct wf_operation *operation, int error, size_t bytes)
 {
@@ -54,7 +65,7 @@ bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_d
 {
     static uint64_t count;
     if (wf_endpoints.stock.churning && wf_endpoints.stock.provider->addresses_linger) return false;
-    struct bulk *bulk = receive_count < MOST_RECEIVES ? new_bulk(peer, bytes, done, owner) : NULL;
+    struct bulk *bulk = receive_count < MOST_RECEIVES && !suspended ? new_bulk(peer, bytes, done, owner) : NULL;
     /* A stranger cannot guess it. Some providers keep the top bit for themselves. */
     *tag = (wf_own_card.secret + ++count) & INT64_MAX;
     return bulk && posted(bulk, fi_trecv(wf_endpoints.stock.ep, buffer, bytes, NULL, FI_ADDR_UNSPEC, *tag, 0, bulk));

@@ -13,6 +13,7 @@ struct wf_card {
     uint64_t neighbourhood; /* See wf_neighbourhood_key(). */
     int32_t pid;
     int32_t first_credit;
+    uint64_t pauses; /* How often its job has paused. Each pause changes the addresses. */
     char local_address[WF_RING_ADDRESS_BYTES];
     char stock_address[WF_FABRIC_ADDRESS_BYTES];
     char host[24]; /* For error messages. */

@@ -2,12 +2,14 @@
 
 #include <rdma/fi_errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/baton.h"
 #include "engine/link.h"
 #include "engine/packet.h"
 #include "engine/progress_thread.h"
 #include "engine/settings.h"
+#include "providers-glue/process.h"
 
 struct wf_endpoints wf_endpoints = {.operations = WF_LIST_EMPTY(wf_endpoints.operations)};
 
@@ -51,7 +53,9 @@ static void finish_operation(struct wf_operation *operation, int error, size_t b
 {
     wf_list_remove(&operation->node);
     wf_endpoints.awaited_count -= operation->awaited;
+    bool was_last = operation->awaited && !wf_endpoints.awaited_count;
     operation->done(operation, error, bytes);
+    if (was_last) wf_progress_notify();
 }
 
 void wf_operations_disown(const struct wf_peer *peer)
@@ -107,8 +111,18 @@ wf_status wf_endpoints_open_network(void)
 
 /* ---- Both ---- */
 
+/* A process that was restored from a checkpoint may find itself elsewhere. */
+static void describe_place(void)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    memcpy(wf_own_card.host, host, sizeof wf_own_card.host - 1);
+    wf_own_card.neighbourhood = wf_neighbourhood_key();
+}
+
 wf_status wf_endpoints_open(bool job_spans_hosts)
 {
+    describe_place();
     struct wf_provider_plan plan = wf_provider_plan((enum wf_provider_id)wf_settings.provider);
     wf_status status = plan.local ? open_local(plan.local) : WF_OK;
     return status || (plan.stock_on_demand && !job_spans_hosts) ? status : wf_endpoints_open_network();
@@ -122,6 +136,7 @@ void wf_endpoints_close(void)
     WF_LIST_EACH (node, &wf_endpoints.operations)
         finish_operation(WF_CONTAINER(node, struct wf_operation, node), FI_ECANCELED, 0);
     wf_packets_stop();
+    wf_own_card.local = wf_own_card.stock = 0;
 }
 
 bool wf_endpoints_poll(void)

@@ -7,7 +7,9 @@
 #include "engine/alarm.h"
 #include "engine/baton.h"
 #include "engine/inspect/control.h"
+#include "engine/inspect/pausing.h"
 #include "engine/link.h"
+#include "engine/pause.h"
 #include "engine/progress_thread.h"
 #include "engine/receive.h"
 #include "engine/settings.h"
@@ -22,6 +24,16 @@ static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
 static int users;
 static bool running, exiting;
 static struct wf_closer *closers;
+
+wf_status wf_engine_fence(bool collect)
+{
+    wf_progress_flush();
+    if (!wf_list_is_empty(&wf_peers.pending)) wf_progress_due(0);
+    wf_baton_give();
+    wf_status status = wf_launcher_fence(collect);
+    wf_baton_take();
+    return status;
+}
 
 /* ---- Stopping ---- */
 
@@ -66,6 +78,7 @@ static void dismantle(void)
 static void stop(void)
 {
     wf_baton_take();
+    wf_pause_stop();
     run_closers();
     wf_links_close();
     dismantle();
@@ -101,13 +114,12 @@ static void deliver_all(bool job_has_finished)
     wf_baton_give();
 }
 
-static wf_status fence(bool collect)
+static wf_status await_all_ranks(void)
 {
     wf_baton_take();
-    wf_progress_flush();
-    if (!wf_list_is_empty(&wf_peers.pending)) wf_progress_due(0);
+    wf_status status = wf_pause_last_fence();
     wf_baton_give();
-    return wf_launcher_fence(collect);
+    return status;
 }
 
 static void stop_at_exit(void)
@@ -124,7 +136,7 @@ wf_status wf_engine_close(enum wf_user user)
     wf_status status = WF_OK;
     pthread_mutex_lock(&lifecycle);
     if (--users == 0) {
-        if (user == WF_WHOLE_JOB) status = fence(false);
+        if (user == WF_WHOLE_JOB) status = await_all_ranks();
         if (!status) deliver_all(user == WF_WHOLE_JOB);
         if (user == WF_WHOLE_JOB || exiting) stop();
     }
@@ -142,16 +154,13 @@ static wf_status assemble(void)
                                    .rank = job->rank,
                                    .job = job->id,
                                    .secret = wf_random(),
-                                   .neighbourhood = wf_neighbourhood_key(),
                                    .pid = getpid()};
-    char host[256] = "";
-    gethostname(host, sizeof host - 1);
-    memcpy(wf_own_card.host, host, sizeof wf_own_card.host - 1);
     wf_receives_start();
+    wf_pause_serve();
     wf_status status = wf_progress_start();
     if (!status) status = wf_alarms_start();
     if (!status) status = wf_peers_start();
-    if (!status) status = wf_endpoints_open(job->local_size < job->size);
+    if (!status) status = wf_endpoints_open(wf_job_spans_hosts());
     if (!status) status = wf_control_start();
     if (status) return status;
     wf_engine.world = wf_group_of_range(job->id, 0, job->size);
@@ -185,14 +194,22 @@ static wf_status start(void)
     return WF_OK;
 }
 
+/* On one host a card is a local request away. Between hosts one collective exchange beats many requests. */
+static wf_status finish_starting(enum wf_user user)
+{
+    wf_baton_take();
+    wf_status status = user == WF_WHOLE_JOB && wf_job_spans_hosts() ? wf_engine_fence(true) : WF_OK;
+    wf_pause_start();
+    wf_baton_give();
+    return status;
+}
+
 wf_status wf_engine_open(enum wf_user user)
 {
     pthread_mutex_lock(&lifecycle);
     bool starting = !running;
     wf_status status = starting ? start() : WF_OK;
-    /* On one host a card is a local request away. Between hosts one collective exchange beats many requests. */
-    if (!status && starting && user == WF_WHOLE_JOB && wf_engine.job.local_size < wf_engine.job.size)
-        status = fence(true);
+    if (!status && starting) status = finish_starting(user);
     if (!status) users++;
     pthread_mutex_unlock(&lifecycle);
     return status;

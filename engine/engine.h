@@ -16,9 +16,17 @@ struct wf_engine {
 
 extern struct wf_engine wf_engine;
 
+static inline bool wf_job_spans_hosts(void)
+{
+    return wf_engine.job.local_size < wf_engine.job.size;
+}
+
 /* Counted: the first open starts the engine. A close first delivers all that has been sent. */
 wf_status wf_engine_open(enum wf_user user);
 wf_status wf_engine_close(enum wf_user user);
+
+/* With the baton, which it passes on: wf_launcher_fence(), while messages still move. */
+wf_status wf_engine_fence(bool collect);
 
 /* Ends something that would otherwise outlast the engine. `run` is called once, with the baton, while messages can
  * still be sent. */

@@ -15,6 +15,7 @@ enum wf_frame_kind {
     WF_FRAME_CREDIT,  /* Adds `value` to the sender's credit. */
     WF_FRAME_HELLO,   /* Opens a link: the receiver's secret in `value`, and the sender's card. */
     WF_FRAME_GOODBYE, /* The last frame of a link. */
+    WF_FRAME_ROLL_CALL, /* Before a pause: see roll_call.c. */
 };
 
 struct wf_frame {

@@ -20,6 +20,7 @@ struct control {
 };
 
 static bool all_closing;
+static enum wf_gait gait;
 
 static bool write_frame(struct wf_peer *peer, struct wf_frame frame, const void *body)
 {
@@ -62,7 +63,7 @@ static bool connect_peer(struct wf_peer *peer)
     return !error;
 }
 
-bool wf_link_open(struct wf_peer *peer)
+static WF_INLINE bool open_link(struct wf_peer *peer)
 {
     if (WF_UNLIKELY(peer->loss)) return false;
     if (WF_LIKELY(peer->out != WF_CLOSED)) return peer->out == WF_OPEN;
@@ -70,9 +71,28 @@ bool wf_link_open(struct wf_peer *peer)
     struct wf_frame hello = {.value = peer->card.secret, .bytes = sizeof wf_own_card, .kind = WF_FRAME_HELLO};
     if (!write_frame(peer, hello, &wf_own_card)) return false;
     peer->out = WF_OPEN;
-    peer->credit = peer->card.first_credit;
+    peer->credit = peer->card.first_credit + peer->kept_credit;
     if (wf_peer_is_foreign(peer)) wf_peer_watch(peer);
     return true;
+}
+
+static bool is_held(void)
+{
+    return gait >= WF_LINKS_PART;
+}
+
+bool wf_link_open(struct wf_peer *peer)
+{
+    return WF_LIKELY(!is_held()) && open_link(peer);
+}
+
+void wf_link_add_credit(struct wf_peer *peer, int64_t credit)
+{
+    if (peer->loss) return;
+    if (peer->out == WF_OPEN)
+        peer->credit += credit;
+    else if (!wf_peer_is_foreign(peer))
+        peer->kept_credit += credit;
 }
 
 /* ---- Control frames ---- */
@@ -126,6 +146,7 @@ static bool has_frames(const struct wf_peer *peer)
 static bool owes_goodbye(const struct wf_peer *peer)
 {
     if (peer->out == WF_PARTED || (peer->out == WF_CLOSED && peer->in == WF_CLOSED)) return false;
+    if (is_held()) return gait == WF_LINKS_PART;
     if (peer->in == WF_PARTED) return true;
     if (has_frames(peer)) return false;
     return all_closing || (peer->unwanted && wf_list_is_empty(&peer->unfinished) && wf_list_is_empty(&peer->transfers));
@@ -133,8 +154,9 @@ static bool owes_goodbye(const struct wf_peer *peer)
 
 static bool say_goodbye(struct wf_peer *peer)
 {
-    if (!wf_link_open(peer) || !write_frame(peer, (struct wf_frame){.kind = WF_FRAME_GOODBYE}, NULL)) return false;
+    if (!open_link(peer) || !write_frame(peer, (struct wf_frame){.kind = WF_FRAME_GOODBYE}, NULL)) return false;
     peer->out = WF_PARTED;
+    peer->kept_credit = peer->credit - peer->card.first_credit;
     peer->credit = 0;
     wf_link_close_if_parted(peer);
     return true;
@@ -142,9 +164,11 @@ static bool say_goodbye(struct wf_peer *peer)
 
 static void reset(struct wf_peer *peer)
 {
-    if (peer->sender) peer->fabric->churning = true;
     peer->out = peer->in = WF_CLOSED;
-    peer->credit = peer->credit_due = 0;
+    /* Fresh credit at each pause would let a sender fill its receiver without bound. */
+    if (gait != WF_LINKS_RUN && !peer->loss && !wf_peer_is_foreign(peer)) return;
+    if (peer->sender) peer->fabric->churning = true;
+    peer->credit = peer->kept_credit = peer->credit_due = 0;
     wf_allowance_close(&peer->allowance, &wf_peers.budget);
 }
 
@@ -190,11 +214,11 @@ static bool move(struct wf_peer *peer)
 
 static bool is_idle(struct wf_peer *peer)
 {
-    if (has_frames(peer) || peer->packet || peer->out == WF_PARTED || owes_goodbye(peer)) return false;
+    if ((has_frames(peer) && !is_held()) || peer->packet || peer->out == WF_PARTED || owes_goodbye(peer)) return false;
     if (peer->out != WF_CLOSED || peer->in != WF_CLOSED) return true;
     /* Closing with a send still in the provider's hands would lose it. */
     if (peer->writer ? !wf_endpoints.ring.settled(peer->writer) : peer->packets_in_flight > 0) return false;
-    drop_address(peer);
+    if (gait == WF_LINKS_RUN) drop_address(peer);
     return true;
 }
 
@@ -212,7 +236,7 @@ static bool tend(struct wf_peer *peer)
     if (moved) peer->stuck_since = 0;
     if (peer->loss || is_idle(peer)) {
         peer->stuck_since = 0;
-        bool awaited = all_closing || peer->unwanted;
+        bool awaited = all_closing || peer->unwanted || is_held();
         wf_list_remove(&peer->pending);
         wf_peer_reap(peer);
         if (awaited) wf_progress_notify();
@@ -229,7 +253,7 @@ bool wf_links_tend(void)
     return moved;
 }
 
-static void start_closing(struct wf_peer *peer, void *unused WF_UNUSED)
+static void look_at(struct wf_peer *peer, void *unused WF_UNUSED)
 {
     wf_link_needs_tending(peer);
 }
@@ -242,7 +266,38 @@ static bool all_closed(void *unused WF_UNUSED)
 void wf_links_close(void)
 {
     all_closing = true;
-    wf_peers_each(start_closing, NULL);
+    wf_peers_each(look_at, NULL);
     wf_wait_until(all_closed, NULL, WF_NEVER);
     all_closing = false;
+}
+
+/* ---- Pausing ---- */
+
+void wf_links_set_gait(enum wf_gait next)
+{
+    bool was_held = is_held();
+    gait = next;
+    if (was_held != is_held()) wf_peers_each(look_at, NULL);
+}
+
+bool wf_links_are_quiet(void *unused)
+{
+    return all_closed(unused) && !wf_endpoints.awaited_count;
+}
+
+/* A writer on `ring` would report the closing of its peer's endpoint. Other addresses go with the address vector. */
+static void detach(struct wf_peer *peer, void *unused WF_UNUSED)
+{
+    if (peer->out != WF_CLOSED || peer->in != WF_CLOSED) wf_peer_lose_because(peer, "called while the job paused");
+    if (peer->writer) drop_address(peer);
+    wf_service_close(&peer->sentinel);
+    peer->address = FI_ADDR_NOTAVAIL;
+    peer->fabric = NULL;
+    peer->sender = NULL;
+}
+
+void wf_links_detach(void)
+{
+    wf_links_set_gait(WF_LINKS_SHUT);
+    wf_peers_each(detach, NULL);
 }

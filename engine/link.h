@@ -61,5 +61,23 @@ void wf_link_close_if_parted(struct wf_peer *peer);
 /* Drops the link without a word, and fails the transfers on it. */
 void wf_link_abandon(struct wf_peer *peer);
 
+void wf_link_add_credit(struct wf_peer *peer, int64_t credit);
+
+/* How all links behave in the course of a pause. In any gait but the first, they keep their credit when they close. */
+enum wf_gait {
+    WF_LINKS_RUN,
+    WF_LINKS_WARNED, /* They run, but a peer may begin to part. */
+    WF_LINKS_PART,   /* They trade goodbyes at once, and open only for that. Queued frames wait. */
+    WF_LINKS_SHUT,   /* None opens. */
+};
+
+void wf_links_set_gait(enum wf_gait next);
+
+/* A wf_condition: no link has anything more to do, and no provider works for one. */
+bool wf_links_are_quiet(void *unused);
+
+/* Shuts links that have parted, and has them forget their endpoints and stop watching their peers. */
+void wf_links_detach(void);
+
 /* Trades goodbyes on all links, and waits until they have closed. */
 void wf_links_close(void);

@@ -131,6 +131,7 @@ struct wf_peer *wf_peer_meet(const struct wf_card *card)
 {
     struct wf_peer *peer = find_or_add((struct wf_process){card->job, card->rank});
     if (!peer || peer == wf_peers.self) return peer;
+    if (!wf_peer_is_foreign(peer) && card->pauses != wf_own_card.pauses) return peer;
     if (!peer->has_card || (card->secret == peer->card.secret && card->stock)) peer->card = *card;
     if (!peer->has_card || wf_peer_is_foreign(peer)) wf_link_needs_tending(peer);
     peer->has_card = true;

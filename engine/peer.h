@@ -30,6 +30,7 @@ struct wf_peer {
     struct wf_packet *packet; /* Being filled, or refused by the provider for now. */
     unsigned packets_in_flight;
     int64_t credit_due;
+    int64_t kept_credit; /* Beyond the first credit, while a pause has the link closed. */
     struct wf_burst burst;
 
     /* Receiving */

@@ -12,10 +12,19 @@ static bool membarrier(int command)
     return syscall(SYS_membarrier, command, 0, 0) == 0;
 }
 
+static bool ask_kernel(void)
+{
+    return membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && membarrier(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED);
+}
+
 static void enrol(void)
 {
-    available =
-        membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && membarrier(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED);
+    available = ask_kernel();
+}
+
+void wf_fences_renew(void)
+{
+    if (available) ask_kernel();
 }
 
 bool wf_fences_available(void)
@@ -27,7 +36,7 @@ bool wf_fences_available(void)
 
 void wf_fence_threads(void)
 {
-    membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+    if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) && ask_kernel()) membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
 }
 
 void wf_fence_processes(void)

@@ -6,6 +6,9 @@
 /* Whether this process may use them. The first call is quick only while the process has one thread. */
 bool wf_fences_available(void);
 
+/* For a process that may have been restored from a checkpoint, which has lost the right to them. */
+void wf_fences_renew(void);
+
 /* A full fence in every running thread of this process. */
 void wf_fence_threads(void);
 

@@ -304,6 +304,12 @@ wf_status wf_launcher_put_control(const void *address, size_t bytes)
     return put(client.control_key, address, bytes, false);
 }
 
+wf_status wf_launcher_publish_anew(const void *card, size_t bytes)
+{
+    snprintf(client.card_key, sizeof client.card_key, "weft.card.%u", ++client.generation);
+    return wf_launcher_publish(card, bytes);
+}
+
 wf_status wf_launcher_fence(bool collect)
 {
     if (!client.connected || client.size == 1) return WF_OK;

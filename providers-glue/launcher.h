@@ -35,6 +35,9 @@ const char *wf_pmix_version(void);
 /* Makes this rank's card available to the job. */
 wf_status wf_launcher_publish(const void *card, size_t bytes);
 
+/* The same for a card that replaces it. All ranks do this alike, and then fetch each other's new cards. */
+wf_status wf_launcher_publish_anew(const void *card, size_t bytes);
+
 /* Blocks until all ranks have called it. With `collect`, the published cards travel with it. */
 wf_status wf_launcher_fence(bool collect);
 

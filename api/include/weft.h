@@ -235,6 +235,19 @@ weft_status weft_spawn(weft_group *group, const weft_program *programs, size_t c
 /* The other end of that bridge. NULL if this job was not spawned, or has let go of it. */
 weft_status weft_parent(weft_group **parent);
 
+/* ---- Pausing ----
+ *
+ * These are not collective: any one process pauses or resumes its whole job, as `weft pause` and `weft resume` do. */
+
+/* Returns once all ranks have brought their links to rest, and closed their endpoints and registrations. Programs run
+ * on, and an operation that involves another process waits until the job resumes. After a failure the job runs on: it
+ * gives WEFT_ERR_TIMEOUT if a rank is stopped, and WEFT_ERR_STATE if one has a port open or is connected to another
+ * job. A pause ends if its caller finalises. */
+weft_status weft_pause(double timeout);
+
+/* Returns once all ranks have new endpoints. It does nothing to a job that runs. */
+weft_status weft_resume(double timeout);
+
 #ifdef __cplusplus
 }
 #endif

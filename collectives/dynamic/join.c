@@ -9,6 +9,7 @@
 #include "engine/context.h"
 #include "engine/endpoint.h"
 #include "engine/engine.h"
+#include "engine/pause.h"
 #include "engine/progress.h"
 #include "providers-glue/stream.h"
 
@@ -68,7 +69,7 @@ static wf_status call(int socket, struct wf_comm *self, wf_status status, struct
     return trade_notes(socket, status, "", &note);
 }
 
-wf_status wf_comm_join(int socket, struct wf_comm **made)
+static wf_status join(int socket, struct wf_comm **made)
 {
     struct wf_card ours = wf_own_card, arrived, theirs;
     struct wf_comm *self = NULL;
@@ -85,5 +86,13 @@ wf_status wf_comm_join(int socket, struct wf_comm **made)
     if (self) wf_comm_release(self);
     if (status && *made) wf_comm_release(*made);
     if (status) *made = NULL;
+    return status;
+}
+
+wf_status wf_comm_join(int socket, struct wf_comm **made)
+{
+    wf_pause_forbid();
+    wf_status status = join(socket, made);
+    wf_pause_allow();
     return status;
 }

@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "engine/group_algebra.h"
 #include "engine/message.h"
+#include "engine/pause.h"
 #include "engine/peer.h"
 #include "engine/progress.h"
 #include "engine/settings.h"
@@ -215,6 +216,7 @@ static void destroy(struct port *port)
     while (!wf_list_is_empty(&port->searches))
         fail_search(WF_CONTAINER(port->searches.next, struct wf_search, waiting), closed());
     free(port);
+    wf_pause_allow();
 }
 
 static void close_all(void)
@@ -233,7 +235,7 @@ static wf_status open_network(void)
     return wf_settings.interface ? status : WF_OK;
 }
 
-wf_status wf_port_open(bool for_other_hosts, char text[WF_PORT_TEXT_SIZE])
+static wf_status open_port(bool for_other_hosts, char text[WF_PORT_TEXT_SIZE])
 {
     static struct wf_closer closer = {.run = close_all};
     wf_status status = for_other_hosts ? open_network() : WF_OK;
@@ -251,6 +253,14 @@ wf_status wf_port_open(bool for_other_hosts, char text[WF_PORT_TEXT_SIZE])
     wf_engine_at_stop(&closer);
     wf_port_write(&address, text);
     return WF_OK;
+}
+
+wf_status wf_port_open(bool for_other_hosts, char text[WF_PORT_TEXT_SIZE])
+{
+    wf_pause_forbid();
+    wf_status status = open_port(for_other_hosts, text);
+    if (status) wf_pause_allow();
+    return status;
 }
 
 static wf_status find_own_port(const struct wf_port_address *address, struct wf_map_slot **slot)

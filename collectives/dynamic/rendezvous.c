@@ -9,6 +9,7 @@
 #include "engine/endpoint.h"
 #include "engine/engine.h"
 #include "engine/group_wire.h"
+#include "engine/pause.h"
 #include "engine/progress.h"
 
 struct meeting {
@@ -51,6 +52,7 @@ static void finish(struct meeting *meeting, wf_status status)
     free(meeting->search.verdict.letter.body);
     free(meeting->cards);
     free(meeting);
+    wf_pause_allow();
     wf_request_complete(request, status);
 }
 
@@ -228,6 +230,7 @@ wf_status wf_rendezvous_start(struct wf_comm *comm, int root, const struct wf_re
         free(meeting);
         return status;
     }
+    wf_pause_forbid();
     *request = meeting->request;
     wf_list_append(&meetings, &meeting->node);
     wf_engine_at_stop(&closer);

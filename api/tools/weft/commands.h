@@ -8,6 +8,8 @@ enum { EXIT_USAGE = 2 };
 
 int command_info(int count, char **words);
 int command_names(int count, char **words);
+int command_pause(int count, char **words);
+int command_resume(int count, char **words);
 
 /* Prints "weft NAME: " and the message, and exits with status 1. */
 _Noreturn WF_PRINTF(1) void die(const char *format, ...);

@@ -11,6 +11,8 @@ static const struct command {
 } commands[] = {
     {"info", "versions, providers, topology and settings", command_info},
     {"names", "the names that live processes have published", command_names},
+    {"pause", "bring a job's links to rest, and close its endpoints", command_pause},
+    {"resume", "let a paused job carry on", command_resume},
 };
 
 static char full_name[32] = "weft";
