@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -21,6 +22,13 @@ uint64_t wf_neighbourhood_key(void)
     if (file >= 0) close(file);
     stat("/proc/self/ns/net", &network);
     return wf_hash((uint64_t)geteuid() << 32 ^ network.st_ino, kernel, sizeof kernel);
+}
+
+bool wf_process_lives(int pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    return access(path, F_OK) == 0;
 }
 
 void wf_raise_descriptor_limit(void)

@@ -9,6 +9,9 @@
 /* Equal in processes that can reach each other's `ring`: one kernel, one network namespace, one user. */
 uint64_t wf_neighbourhood_key(void);
 
+/* Whether a process of this user's is there, and no zombie. Opens no descriptor. */
+bool wf_process_lives(int pid);
+
 /* Each peer on the host takes two descriptors. */
 void wf_raise_descriptor_limit(void);
 

@@ -1,0 +1,35 @@
+/* A job for commands to pause and to save: pause_target FILE [STATUS]
+ *
+ * It solves one system again and again, checks that the bits stay the same, and prints a numbered line each time. It ends
+ * with STATUS once FILE exists. SIGUSR1 makes each rank say so on stderr. */
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "solver.h"
+
+static void acknowledge(int signal)
+{
+    static const char text[] = "signalled\n";
+    if (signal == SIGUSR1 && write(STDERR_FILENO, text, sizeof text - 1) < 0) _exit(EXIT_FAILURE);
+}
+
+int main(int count, char **words)
+{
+    CHECK(count >= 2);
+    signal(SIGUSR1, acknowledge);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    MPI_Init(NULL, NULL);
+    struct solver solver = solver_new(32);
+    uint64_t expected = solve(&solver);
+    for (int round = 1, done = false; !done; round++) {
+        CHECK(solve(&solver) == expected);
+        if (solver.rank == 0) printf("round %d: %016" PRIx64 "\n", round, expected);
+        usleep(10000);
+        done = access(words[1], F_OK) == 0;
+        MPI_Bcast(&done, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+    solver_free(&solver);
+    MPI_Finalize();
+    return count > 2 ? (int)strtol(words[2], NULL, 10) : 0;
+}
