@@ -13,10 +13,10 @@ struct wf_card {
     uint64_t neighbourhood; /* See wf_neighbourhood_key(). */
     int32_t pid;
     int32_t first_credit;
-    uint64_t pauses; /* How often its job has paused. Each pause changes the addresses. */
     char local_address[WF_RING_ADDRESS_BYTES];
     char stock_address[WF_FABRIC_ADDRESS_BYTES];
-    char host[24]; /* For error messages. */
+    char host[22];   /* For error messages. */
+    uint16_t pauses; /* How often its job has paused, which changes the addresses. It may wrap. */
 };
 
 extern struct wf_card wf_own_card;

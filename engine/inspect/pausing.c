@@ -22,7 +22,7 @@ struct order {
 static struct {
     struct wf_alarm alarm;
     int pid;
-    uint64_t pause;
+    uint16_t pause;
 } keeper;
 
 static void look_for_keeper(struct wf_alarm *alarm)
