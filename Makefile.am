@@ -19,5 +19,6 @@ include sources.am
 include api/native/build.am
 include api/mpi/build.am
 include api/tools/build.am
+include bench/build.am
 include man/build.am
 include tests/build.am
