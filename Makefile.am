@@ -18,6 +18,7 @@ EXTRA_DIST = README.md autogen.sh list-sources dev .clang-format .clang-tidy .gi
 include sources.am
 include api/native/build.am
 include api/mpi/build.am
+include api/fortran/build.am
 include api/tools/build.am
 include bench/build.am
 include man/build.am

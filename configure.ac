@@ -7,7 +7,32 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_ARG_VAR([CXX], [the C++ compiler that mpicxx runs])
+: ${CXX=g++}
 AC_PROG_LN_S
+
+AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [build without mpifort, mpif.h and the mpi module])])
+AC_PROG_FC([gfortran])
+fortran=no
+AS_IF([test "$enable_fortran" != no && test -n "$FC"], [
+    AC_MSG_CHECKING([whether $FC can pass buffers of any type and rank])
+    AC_LANG_PUSH([Fortran])
+    saved_FCFLAGS=$FCFLAGS FCFLAGS="$FCFLAGS -fallow-argument-mismatch"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [[
+      interface
+        subroutine send(buf)
+!GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+          type(*) :: buf(*)
+        end subroutine
+      end interface
+      call send(1)]])], [fortran=yes])
+    FCFLAGS=$saved_FCFLAGS
+    AC_LANG_POP([Fortran])
+    AC_MSG_RESULT([$fortran])])
+AS_IF([test "$fortran" = no], [FC=no])
+AS_IF([test "$fortran,$enable_fortran" = no,yes], [AC_MSG_ERROR([Fortran needs gfortran 10 or later: install the package gfortran])])
+AM_CONDITIONAL([FORTRAN], [test "$fortran" = yes])
+
 LT_INIT([disable-static])
 
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros are missing: install the package pkg-config])])
@@ -53,3 +78,6 @@ AC_SUBST([WARN_CFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test "$fortran,$enable_fortran" = no,],
+    [AC_MSG_WARN([building without mpifort, mpif.h and the mpi module, which need the package gfortran (10 or later)])])

@@ -1,5 +1,6 @@
-# Builds each program in tests/jobs whose name matches ONLY with the mpicc in BIN, into OUT.
-names := $(shell cd $(SOURCE)/tests/jobs && ls | sed -n 's/\.c$$//p' | grep -E -e '$(ONLY)')
+# Builds each program in tests/jobs whose name matches ONLY with the mpicc or mpifort in BIN, into OUT.
+sources := $(wildcard $(SOURCE)/tests/jobs/*.c $(if $(wildcard $(BIN)/mpifort),$(SOURCE)/tests/jobs/*.F90))
+names := $(shell printf '%s\n' $(basename $(notdir $(sources))) | grep -E -e '$(ONLY)')
 
 all: $(addprefix $(OUT)/,$(names))
 
@@ -9,3 +10,10 @@ $(OUT)/collective_algorithms $(OUT)/spawner $(OUT)/wrong_secret: INTERNALS = -I$
 $(OUT)/%: $(SOURCE)/tests/jobs/%.c $(wildcard $(SOURCE)/tests/jobs/*.h)
 	mkdir -p $(OUT)
 	$(BIN)/mpicc -D_GNU_SOURCE $(CFLAGS) -pthread $< -o $@ -lm $(INTERNALS)
+
+# Callbacks have arguments that they do not need.
+FCFLAGS = $(filter -O% -g -f%,$(CFLAGS)) $(filter -Wall -Werror,$(CFLAGS)) -Wno-unused-dummy-argument
+
+$(OUT)/%: $(SOURCE)/tests/jobs/%.F90 $(SOURCE)/tests/jobs/check.inc $(BIN)/mpifort
+	mkdir -p $(OUT)/$*-modules
+	$(BIN)/mpifort $(FCFLAGS) -J$(OUT)/$*-modules $< -o $@

@@ -4,10 +4,14 @@
 
 #include "api/mpi/call.h"
 #include "api/mpi/datatype.h"
+#include "api/mpi/fortran.h"
 #include "engine/engine.h"
 
 /* Cast back by the key's kind before it is called. */
 typedef void any_callback(void);
+
+typedef void fortran_copy(int *object, int *key, void *extra_state, void *old, void *fresh, int *flag, int *code);
+typedef void fortran_delete(int *object, int *key, void *value, void *extra_state, int *code);
 
 struct keyval {
     enum wf_mpi_kind kind; /* Of the objects that it serves: WF_MPI_COMM or WF_MPI_DATATYPE. */
@@ -16,13 +20,21 @@ struct keyval {
     bool is_freed;
     any_callback *copy, *delete;
     void *extra_state;
+    size_t fortran_size; /* Of the integers that the callbacks take, if they are Fortran's. */
 };
 
 struct wf_mpi_attribute {
     struct wf_mpi_attribute *next;
     struct keyval *keyval;
     void *value;
+    bool is_integer; /* Fortran set it. */
 };
+
+/* C is given the address of an integer, which serves for int and MPI_Aint alike: the low bytes come first. */
+static void *value_in_c(struct wf_mpi_attribute *attribute)
+{
+    return attribute->is_integer ? &attribute->value : attribute->value;
+}
 
 /* NULL for any other key. */
 static const int *predefined_value(int key)
@@ -107,11 +119,11 @@ static struct wf_mpi_attribute **link_to(struct wf_mpi_attributes *attributes, c
     return link;
 }
 
-static wf_status add(struct wf_mpi_attributes *attributes, struct keyval *keyval, void *value)
+static wf_status add(struct wf_mpi_attributes *attributes, struct keyval *keyval, void *value, bool is_integer)
 {
     struct wf_mpi_attribute *attribute = malloc(sizeof *attribute);
     if (!attribute) return wf_no_memory();
-    *attribute = (struct wf_mpi_attribute){.keyval = keyval, .value = value};
+    *attribute = (struct wf_mpi_attribute){.keyval = keyval, .value = value, .is_integer = is_integer};
     keyval->references++;
     push(attributes, attribute);
     return WF_OK;
@@ -123,29 +135,59 @@ static void drop(struct wf_mpi_attribute *attribute)
     free(attribute);
 }
 
-static wf_status call_delete(const struct keyval *keyval, intptr_t object, void *value)
+static wf_status call_delete(struct wf_mpi_attribute *attribute, intptr_t object)
 {
-    if (!keyval->delete) return WF_OK;
-    MPI_Comm_delete_attr_function *on_comm = (MPI_Comm_delete_attr_function *)keyval->delete;
-    MPI_Type_delete_attr_function *on_type = (MPI_Type_delete_attr_function *)keyval->delete;
+    struct keyval key = *attribute->keyval;
+    if (!key.delete) return WF_OK;
+    void *value = value_in_c(attribute);
+    int code = MPI_SUCCESS;
     wf_baton_give();
-    int code = keyval->kind == WF_MPI_COMM ? on_comm((MPI_Comm)object, keyval->handle, value, keyval->extra_state)
-                                           : on_type((MPI_Datatype)object, keyval->handle, value, keyval->extra_state);
+    if (key.fortran_size)
+        ((fortran_delete *)key.delete)(&(int){(int)object}, &key.handle, &attribute->value, &key.extra_state, &code);
+    else if (key.kind == WF_MPI_COMM)
+        code = ((MPI_Comm_delete_attr_function *)key.delete)((MPI_Comm)object, key.handle, value, key.extra_state);
+    else
+        code = ((MPI_Type_delete_attr_function *)key.delete)((MPI_Datatype)object, key.handle, value, key.extra_state);
     wf_baton_take();
     return wf_mpi_callback_status(code, "attribute's delete callback");
 }
 
-/* Replaces *value with that of the copy, if there is to be one. */
-static wf_status call_copy(const struct keyval *keyval, intptr_t object, void **value, int *is_copied)
+/* In either language, a callback that passes the value on leaves it what it was, an address or an integer. */
+static int copy_in_c(struct wf_mpi_attribute *attribute, intptr_t object, int *is_copied)
 {
-    MPI_Comm_copy_attr_function *on_comm = (MPI_Comm_copy_attr_function *)keyval->copy;
-    MPI_Type_copy_attr_function *on_type = (MPI_Type_copy_attr_function *)keyval->copy;
-    bool is_comm = keyval->kind == WF_MPI_COMM;
-    *is_copied = is_comm ? on_comm == MPI_COMM_DUP_FN : on_type == MPI_TYPE_DUP_FN;
-    if (*is_copied || !keyval->copy) return WF_OK;
+    const struct keyval *key = attribute->keyval;
+    MPI_Comm_copy_attr_function *on_comm = (MPI_Comm_copy_attr_function *)key->copy;
+    MPI_Type_copy_attr_function *on_type = (MPI_Type_copy_attr_function *)key->copy;
+    void *old = value_in_c(attribute), *fresh = old;
+    int code = key->kind == WF_MPI_COMM
+                   ? on_comm((MPI_Comm)object, key->handle, key->extra_state, old, &fresh, is_copied)
+                   : on_type((MPI_Datatype)object, key->handle, key->extra_state, old, &fresh, is_copied);
+    if (fresh != old) attribute->value = fresh, attribute->is_integer = false;
+    return code;
+}
+
+static int copy_in_fortran(struct wf_mpi_attribute *attribute, intptr_t object, int *is_copied)
+{
+    const struct keyval *key = attribute->keyval;
+    MPI_Aint old = (MPI_Aint)attribute->value, fresh = old;
+    int code = MPI_SUCCESS;
+    ((fortran_copy *)key->copy)(&(int){(int)object}, &(int){key->handle}, &(void *){key->extra_state}, &(MPI_Aint){old},
+                                &fresh, is_copied, &code);
+    if (fresh == old) return code;
+    attribute->value = (void *)(key->fortran_size == sizeof(int) ? (int)fresh : fresh);
+    attribute->is_integer = true;
+    return code;
+}
+
+/* Replaces the value with that of the copy, if there is to be one. */
+static wf_status call_copy(struct wf_mpi_attribute *attribute, intptr_t object, int *is_copied)
+{
+    const struct keyval *key = attribute->keyval;
+    *is_copied = key->kind == WF_MPI_COMM ? (MPI_Comm_copy_attr_function *)key->copy == MPI_COMM_DUP_FN
+                                          : (MPI_Type_copy_attr_function *)key->copy == MPI_TYPE_DUP_FN;
+    if (*is_copied || !key->copy) return WF_OK;
     wf_baton_give();
-    int code = is_comm ? on_comm((MPI_Comm)object, keyval->handle, keyval->extra_state, *value, value, is_copied)
-                       : on_type((MPI_Datatype)object, keyval->handle, keyval->extra_state, *value, value, is_copied);
+    int code = (key->fortran_size ? copy_in_fortran : copy_in_c)(attribute, object, is_copied);
     wf_baton_take();
     return wf_mpi_callback_status(code, "attribute's copy callback");
 }
@@ -154,7 +196,7 @@ static wf_status call_copy(const struct keyval *keyval, intptr_t object, void **
 static wf_status delete_at(struct wf_mpi_attributes *attributes, struct wf_mpi_attribute **link, intptr_t object)
 {
     struct wf_mpi_attribute *attribute = unlink_at(link);
-    wf_status status = call_delete(attribute->keyval, object, attribute->value);
+    wf_status status = call_delete(attribute, object);
     if (status)
         push(attributes, attribute);
     else
@@ -180,11 +222,11 @@ wf_status wf_mpi_attributes_copy(const struct wf_mpi_attributes *from, intptr_t 
     struct wf_mpi_attributes waiting = {0};
     wf_status status = WF_OK;
     for (const struct wf_mpi_attribute *each = from->newest; each && !status; each = each->next)
-        status = add(&waiting, each->keyval, each->value);
+        status = add(&waiting, each->keyval, each->value, each->is_integer);
     while (waiting.newest && !status) {
         struct wf_mpi_attribute *attribute = unlink_at(&waiting.newest);
         int is_copied = false;
-        status = call_copy(attribute->keyval, object, &attribute->value, &is_copied);
+        status = call_copy(attribute, object, &is_copied);
         if (!status && is_copied)
             push(to, attribute);
         else
@@ -206,7 +248,7 @@ static wf_status set_attribute(struct holder holder, int key, void *value)
     wf_status status = find_keyval(holder.kind, key, &keyval);
     /* Made first, so that it keeps the key alive through the old value's callback. */
     struct wf_mpi_attributes fresh = {0};
-    if (!status) status = add(&fresh, keyval, value);
+    if (!status) status = add(&fresh, keyval, value, false);
     struct wf_mpi_attribute **link = NULL;
     while (!status && *(link = link_to(holder.attributes, keyval)))
         status = delete_at(holder.attributes, link, holder.object);
@@ -222,9 +264,9 @@ static wf_status get_attribute(struct holder holder, int key, void **value, int 
     struct keyval *keyval = NULL;
     wf_status status = find_keyval(holder.kind, key, &keyval);
     if (status) return status;
-    const struct wf_mpi_attribute *attribute = *link_to(holder.attributes, keyval);
+    struct wf_mpi_attribute *attribute = *link_to(holder.attributes, keyval);
     *flag = attribute != NULL;
-    if (attribute) *value = attribute->value;
+    if (attribute) *value = value_in_c(attribute);
     return WF_OK;
 }
 
@@ -311,4 +353,43 @@ wf_status wf_mpi_type_delete_attr(MPI_Datatype datatype, int key)
     struct holder holder;
     wf_status status = find_type_holder(datatype, &holder);
     return status ? status : delete_attribute(holder, key);
+}
+
+void weft_mpi_keyval_from_fortran(int key, size_t integer_size)
+{
+    wf_baton_take();
+    struct keyval *keyval = wf_mpi_handle_find(WF_MPI_KEYVAL, key);
+    if (keyval) keyval->fortran_size = integer_size;
+    wf_baton_give();
+}
+
+/* The key says which kind of object this is. */
+static struct wf_mpi_attribute *attribute_or_null(intptr_t object, int key)
+{
+    const struct keyval *keyval = wf_mpi_handle_find(WF_MPI_KEYVAL, key);
+    if (!keyval) return NULL;
+    if (keyval->kind == WF_MPI_COMM) {
+        const struct wf_comm *comm = wf_mpi_comm_or_null((MPI_Comm)object);
+        return comm ? *link_to(&wf_mpi_state(comm)->attributes, keyval) : NULL;
+    }
+    struct holder holder;
+    return find_type_holder((MPI_Datatype)object, &holder) ? NULL : *link_to(holder.attributes, keyval);
+}
+
+void weft_mpi_attribute_from_fortran(int object, int key)
+{
+    wf_baton_take();
+    struct wf_mpi_attribute *attribute = attribute_or_null(object, key);
+    if (attribute) attribute->is_integer = true;
+    wf_baton_give();
+}
+
+MPI_Aint weft_mpi_attribute_to_fortran(int object, int key, void *value)
+{
+    if (predefined_value(key)) return *(int *)value;
+    wf_baton_take();
+    const struct wf_mpi_attribute *attribute = attribute_or_null(object, key);
+    if (attribute && attribute->is_integer) value = attribute->value;
+    wf_baton_give();
+    return (MPI_Aint)value;
 }
