@@ -12,7 +12,9 @@ struct wf_peer *wf_link_check_hello(const struct wf_frame *frame, const void *bo
     if (frame->kind != WF_FRAME_HELLO || frame->value != wf_own_card.secret || wf_card_read(body, frame->bytes, &card))
         return NULL;
     struct wf_peer *peer = wf_peer_meet(&card);
-    return peer && peer != wf_peers.self && !peer->buried ? peer : NULL;
+    if (!peer || peer == wf_peers.self || peer->buried) return NULL;
+    wf_way_hear_hello(peer, frame->flags);
+    return peer;
 }
 
 void wf_link_hear_hello(struct wf_peer *peer)

@@ -6,6 +6,13 @@
 
 struct wf_card wf_own_card;
 
+static bool has_valid_address(const struct wf_card *card)
+{
+    if (card->stock == WF_PROVIDER_TCP) return wf_contact_is_valid(&card->contact);
+    if (card->stock == WF_PROVIDER_SHM) return memchr(card->stock_address, '\0', sizeof card->stock_address) != NULL;
+    return !card->stock;
+}
+
 wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card)
 {
     uint16_t version = WF_WIRE_VERSION;
@@ -16,8 +23,7 @@ wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card)
                        WF_WIRE_VERSION);
     if (size != sizeof *card) return wf_fail(WF_ERR_PEER, "an address card has %zu bytes, not %zu", size, sizeof *card);
     memcpy(card, bytes, size);
-    if (!card->job || card->rank < 0 || card->pid <= 0 || card->first_credit < 0 ||
-        (card->stock && !wf_fabric_address_is_valid(card->stock, card->stock_address)))
+    if (!card->job || card->rank < 0 || card->pid <= 0 || card->first_credit < 0 || !has_valid_address(card))
         return wf_fail(WF_ERR_PEER, "an address card is malformed");
     card->host[sizeof card->host - 1] = '\0';
     for (char *letter = card->host; *letter; letter++)

@@ -14,8 +14,12 @@ struct wf_card {
     int32_t pid;
     int32_t first_credit;
     char local_address[WF_RING_ADDRESS_BYTES];
-    char stock_address[WF_FABRIC_ADDRESS_BYTES];
-    char host[22];   /* For error messages. */
+    union {
+        char stock_address[WF_FABRIC_ADDRESS_BYTES];
+        struct wf_contact contact; /* On tcp. */
+    };
+    uint8_t rdma[20];
+    char host[34];   /* For error messages. */
     uint16_t pauses; /* How often its job has paused, which changes the addresses. It may wrap. */
 };
 

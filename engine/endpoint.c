@@ -106,7 +106,8 @@ wf_status wf_endpoints_open_network(void)
     wf_own_card.stock = (uint8_t)id;
     memcpy(wf_own_card.stock_address, fabric.address, sizeof wf_own_card.stock_address);
     wf_progress_leave_work();
-    return wf_packets_start();
+    status = wf_packets_start();
+    return status ? status : wf_ways_start();
 }
 
 /* ---- Both ---- */
@@ -130,6 +131,7 @@ wf_status wf_endpoints_open(bool job_spans_hosts)
 
 void wf_endpoints_close(void)
 {
+    wf_ways_stop();
     wf_service_stop(&ring_service);
     wf_fabric_close(&wf_endpoints.local);
     wf_fabric_close(&wf_endpoints.stock);

@@ -3,7 +3,7 @@
 
 #include "engine/match.h"
 
-enum { WF_WIRE_VERSION = 1, WF_MOST_PUSHED = WF_MIB };
+enum { WF_WIRE_VERSION = 2, WF_MOST_PUSHED = WF_MIB };
 
 enum wf_frame_kind {
     WF_FRAME_MESSAGE, /* A whole message. */

@@ -8,9 +8,6 @@
 #include "engine/send.h"
 #include "engine/transfer.h"
 
-/* After this long without movement, find out whether the peer is still there. */
-#define SUSPICION (200 * WF_MS)
-
 _Static_assert(sizeof(struct wf_frame) == WF_RING_HEAD_BYTES, "a frame's head shares the line that is polled");
 
 struct control {
@@ -33,24 +30,10 @@ static bool write_frame(struct wf_peer *peer, struct wf_frame frame, const void 
 
 /* ---- Opening ---- */
 
-/* Within a job, connections close only at the end, and one connection serves both directions more quickly. Where
- * processes come and go, the provider's calls must not collide. The choice is for good, or frames could overtake. */
-static bool choose_sender(struct wf_peer *peer)
-{
-    struct wf_fabric *stock = peer->fabric;
-    if (peer->sender) return true;
-    stock->churning |= wf_peer_is_foreign(peer);
-    if (!stock->churning)
-        peer->sender = stock->ep;
-    else if (wf_fabric_dialler(stock, &peer->sender))
-        wf_peer_lose_because(peer, wf_last_error());
-    return peer->sender != NULL;
-}
-
 static bool connect_peer(struct wf_peer *peer)
 {
     struct wf_fabric *fabric = peer->fabric;
-    if (fabric == &wf_endpoints.stock && !choose_sender(peer)) return false;
+    if (fabric == &wf_endpoints.stock && !wf_way_choose_sender(peer)) return false;
     int error =
         peer->address == FI_ADDR_NOTAVAIL ? wf_fabric_insert(fabric, wf_peer_fabric_address(peer), &peer->address) : 0;
     if (!error && fabric == &wf_endpoints.local) {
@@ -68,7 +51,7 @@ static WF_INLINE bool open_link(struct wf_peer *peer)
     if (WF_UNLIKELY(peer->loss)) return false;
     if (WF_LIKELY(peer->out != WF_CLOSED)) return peer->out == WF_OPEN;
     if (!wf_peer_ask_card(peer) || !wf_peer_route(peer) || !connect_peer(peer)) return false;
-    struct wf_frame hello = {.value = peer->card.secret, .bytes = sizeof wf_own_card, .kind = WF_FRAME_HELLO};
+    struct wf_frame hello = {.value = peer->card.secret, .bytes = sizeof wf_own_card, .kind = WF_FRAME_HELLO, .flags = peer->way.origin};
     if (!write_frame(peer, hello, &wf_own_card)) return false;
     peer->out = WF_OPEN;
     peer->credit = peer->card.first_credit + peer->kept_credit;
@@ -222,26 +205,18 @@ static bool is_idle(struct wf_peer *peer)
     return true;
 }
 
-/* libfabric says "try again" of a busy peer and of a dead one alike. `ring` tells them apart by itself. */
-static void suspect(struct wf_peer *peer)
-{
-    int64_t now = wf_now();
-    if (!peer->stuck_since) peer->stuck_since = now;
-    if (now - peer->stuck_since > SUSPICION) wf_peer_watch(peer);
-}
-
 static bool tend(struct wf_peer *peer)
 {
-    bool moved = !peer->loss && move(peer);
-    if (moved) peer->stuck_since = 0;
+    bool moved = !peer->loss && (WF_LIKELY(!peer->next_try) || wf_now() >= peer->next_try) && move(peer);
+    if (moved) peer->stuck_since = peer->next_try = 0;
     if (peer->loss || is_idle(peer)) {
-        peer->stuck_since = 0;
+        peer->stuck_since = peer->next_try = 0;
         bool awaited = all_closing || peer->unwanted || is_held();
         wf_list_remove(&peer->pending);
         wf_peer_reap(peer);
         if (awaited) wf_progress_notify();
     } else if (!moved && !peer->writer) {
-        suspect(peer);
+        wf_peer_stuck(peer);
     }
     return moved;
 }
@@ -290,14 +265,13 @@ static void detach(struct wf_peer *peer, void *unused WF_UNUSED)
 {
     if (peer->out != WF_CLOSED || peer->in != WF_CLOSED) wf_peer_lose_because(peer, "called while the job paused");
     if (peer->writer) drop_address(peer);
-    wf_service_close(&peer->sentinel);
     peer->address = FI_ADDR_NOTAVAIL;
-    peer->fabric = NULL;
-    peer->sender = NULL;
+    wf_peer_forget_route(peer);
 }
 
 void wf_links_detach(void)
 {
     wf_links_set_gait(WF_LINKS_SHUT);
+    wf_ways_stop();
     wf_peers_each(detach, NULL);
 }

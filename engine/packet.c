@@ -79,7 +79,7 @@ static bool send_packet(struct wf_peer *peer, struct iovec tail)
     ssize_t error = inject
                         ? fi_inject(peer->sender, packet->data, packet->used, peer->address)
                         : fi_sendv(peer->sender, parts, NULL, tail.iov_len ? 2 : 1, peer->address, &packet->operation);
-    if (error && error != -FI_EAGAIN) wf_peer_lose(peer, (int)-error);
+    if (error && error != -FI_EAGAIN) wf_peer_send_failed(peer, (int)-error);
     if (error) return false;
     peer->packet = NULL;
     peer->packets_sent++;

@@ -58,7 +58,7 @@ static struct wf_peer *find_or_add(struct wf_process process)
 static void destroy(struct wf_peer *peer, void *unused WF_UNUSED)
 {
     wf_peers.foreign_count -= wf_peer_is_foreign(peer);
-    wf_service_close(&peer->sentinel);
+    wf_peer_forget_route(peer);
     wf_list_remove(&peer->pending);
     wf_list_remove(&peer->lost);
     free(peer->loss);
@@ -209,7 +209,19 @@ bool wf_peer_route(struct wf_peer *peer)
 
 const char *wf_peer_fabric_address(const struct wf_peer *peer)
 {
-    return peer->fabric == &wf_endpoints.local ? peer->card.local_address : peer->card.stock_address;
+    if (peer->fabric == &wf_endpoints.local) return peer->card.local_address;
+    return peer->card.stock == WF_PROVIDER_TCP ? (const char *)&peer->way.address : peer->card.stock_address;
+}
+
+void wf_peer_forget_route(struct wf_peer *peer)
+{
+    wf_service_close(&peer->sentinel);
+    wf_way_end_calls(&peer->way);
+    peer->way = (struct wf_way){0};
+    peer->vigil = (struct wf_vigil){0};
+    peer->watched = false;
+    peer->fabric = NULL;
+    peer->sender = NULL;
 }
 
 /* ---- Start and stop ---- */

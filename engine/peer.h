@@ -4,7 +4,9 @@
 #include "engine/card.h"
 #include "engine/credit.h"
 #include "engine/group.h"
+#include "engine/patrol.h"
 #include "engine/service.h"
+#include "engine/way.h"
 #include "providers-glue/list.h"
 
 /* Each direction of a link opens with a hello and ends with a goodbye. After both goodbyes it may open again. */
@@ -46,7 +48,7 @@ struct wf_peer {
     struct fid_ep *sender;    /* On a stock provider, once the link has been opened. */
     fi_addr_t address;        /* FI_ADDR_NOTAVAIL while it is not in the address vector. */
     struct wf_list pending;   /* In wf_peers.pending while the link has work. */
-    int64_t stuck_since;
+    int64_t stuck_since, next_try;
     bool unwanted; /* The link should close once it is idle. */
 
     /* The process */
@@ -54,10 +56,14 @@ struct wf_peer {
     int references; /* From groups, if it is of another job. */
     bool has_card, card_asked;
     struct wf_card card;
-    struct wf_service sentinel;
+    struct wf_way way;
+    struct wf_vigil vigil;
+    bool watched;
+    struct wf_service sentinel; /* On a provider that stays on the host. */
     struct wf_list lost; /* In wf_peers.doomed, then in wf_peers.buried. */
     char *loss;          /* Why it is lost, or NULL. */
     bool buried, died;   /* It died if it went without a goodbye that was due. */
+    bool cut_off; /* Its host does not answer. */
 };
 
 extern struct wf_peers {
@@ -99,6 +105,9 @@ bool wf_peer_ask_card(struct wf_peer *peer);
 bool wf_peer_route(struct wf_peer *peer);
 const char *wf_peer_fabric_address(const struct wf_peer *peer);
 
+/* Drops the route, and all that watches the peer along it. */
+void wf_peer_forget_route(struct wf_peer *peer);
+
 /* Frees a peer of another job if nothing needs it any more. Its link is idle. */
 void wf_peer_reap(struct wf_peer *peer);
 
@@ -107,6 +116,15 @@ void wf_peer_reap(struct wf_peer *peer);
 /* Makes sure that the peer's end will be noticed. */
 void wf_peer_watch(struct wf_peer *peer);
 
+/* Opens the link if it is closed, with nothing to say. */
+void wf_peer_greet(struct wf_peer *peer);
+
+/* The peer's link has work and does not move. Sets `next_try`. */
+void wf_peer_stuck(struct wf_peer *peer);
+
+/* The provider has refused a send with this positive error, and the data is still ours. */
+WF_COLD void wf_peer_send_failed(struct wf_peer *peer, int error);
+
 /* Notices a watched peer's end now, though the progress thread has not had its turn. */
 void wf_peer_check(struct wf_peer *peer);
 
@@ -114,6 +132,7 @@ void wf_peer_check(struct wf_peer *peer);
  * all that it sent has been read. */
 WF_COLD void wf_peer_lose(struct wf_peer *peer, int error);
 WF_COLD void wf_peer_lose_because(struct wf_peer *peer, const char *reason);
+WF_COLD void wf_peer_lose_on_way(struct wf_peer *peer, int error, const char *paths_and_causes);
 void wf_peers_bury(void);
 
 /* WF_ERR_PEER, with the peer's loss as the cause. */

@@ -220,8 +220,9 @@ struct probe {
 static bool probe_is_decided(void *argument)
 {
     struct probe *probe = argument;
-    return find_message(&probe->envelope) ||
-           (wf_peers_may_fail() && wf_peers_check_source(probe->senders, probe->envelope.source));
+    if (find_message(&probe->envelope)) return true;
+    wf_patrol_note_probe(probe->senders, probe->envelope.source);
+    return wf_peers_may_fail() && wf_peers_check_source(probe->senders, probe->envelope.source);
 }
 
 wf_status wf_probe(struct wf_comm *comm, int source, int tag, int64_t deadline, bool *found, struct wf_outcome *outcome,

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "providers-glue/port_range.h"
 #include "providers-glue/provider.h"
 
 #define PREFIX "WEFT_"
@@ -28,8 +29,10 @@ static const struct setting table[] = {
      "What carries messages. auto is ring within a host and tcp between hosts; any other carries everything.",
      .number = &wf_settings.provider, .choices = wf_provider_names},
     {"WEFT_IFACE", TEXT, "",
-     "The network interface: names or subnets, best first, as in 'ib*,10.1.0.0/16'. A leading ^ excludes.",
+     "The network interfaces: names or subnets, best first, as in 'ib*,10.1.0.0/16'. A leading ^ excludes.",
      .text = &wf_settings.interface},
+    {"WEFT_PORT_RANGE", TEXT, "", "The TCP ports to listen on, as in 50000-50999. A rank takes up to three.",
+     .text = &wf_settings.port_range},
     {"WEFT_PROGRESS", CHOICE, "borrow",
      "Who moves messages: with borrow, a caller who is waiting anyway; with thread, only the progress thread.",
      .number = &wf_settings.progress, .choices = (const char *const[]){"borrow", "thread", NULL}},
@@ -159,7 +162,7 @@ wf_status wf_settings_load(bool warn)
     wf_status status = WF_OK;
     for (char **variable = environ; warn && variable && *variable; variable++) warn_if_unknown(*variable);
     for (size_t i = 0; i < WF_LENGTH(table) && !status; i++) status = load(&table[i]);
-    return status;
+    return status ? status : wf_port_range_set(wf_settings.port_range);
 }
 
 void wf_settings_print(FILE *to)

@@ -8,8 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "providers-glue/interface.h"
+#include "providers-glue/beacon.h"
 #include "providers-glue/libfabric.h"
+#include "providers-glue/port_range.h"
 #include "providers-glue/ring/ring.h"
 
 static const struct wf_libfabric *library;
@@ -36,14 +37,13 @@ static wf_status describe_needs(struct wf_fabric *fabric, const char *wanted, st
     if (fabric->provider->one_host) return WF_OK;
 
     /* By address, because the provider ignores an interface name that it does not know. */
-    struct wf_interface interface;
-    wf_status status = wf_interface_choose(wanted, &interface);
+    wf_status status = wf_contact_choose(wanted, &fabric->contact);
     if (status) return status;
-    memcpy(fabric->interface, interface.name, sizeof fabric->interface);
-    hints->addr_format = interface.address.any.sa_family == AF_INET ? FI_SOCKADDR_IN : FI_SOCKADDR_IN6;
-    if (!(hints->src_addr = malloc(sizeof interface.address))) return wf_no_memory();
-    hints->src_addrlen = wf_address_size(&interface.address);
-    memcpy(hints->src_addr, &interface.address, hints->src_addrlen);
+    union wf_socket_address binding = wf_contact_binding(&fabric->contact);
+    hints->addr_format = binding.any.sa_family == AF_INET ? FI_SOCKADDR_IN : FI_SOCKADDR_IN6;
+    if (!(hints->src_addr = malloc(sizeof binding))) return wf_no_memory();
+    hints->src_addrlen = wf_address_size(&binding);
+    memcpy(hints->src_addr, &binding, sizeof binding);
     return WF_OK;
 }
 
@@ -87,7 +87,7 @@ static int name_shm_file(struct fid_ep *ep)
     return fi_setname(&ep->fid, name, (size_t)length + 1);
 }
 
-static wf_status enable(const struct wf_fabric *fabric, struct fid_ep *ep)
+static wf_status enable(const struct wf_fabric *fabric, struct fid_ep *ep, bool *port_taken)
 {
     int error;
     if ((error = fi_ep_bind(ep, &fabric->av->fid, 0)) ||
@@ -95,20 +95,38 @@ static wf_status enable(const struct wf_fabric *fabric, struct fid_ep *ep)
         return failed(fabric, "fi_ep_bind", error);
     if (fabric->provider->id == WF_PROVIDER_SHM && (error = name_shm_file(ep)))
         return failed(fabric, "fi_setname", error);
-    return (error = fi_enable(ep)) ? failed(fabric, "fi_enable", error) : WF_OK;
+    error = fi_enable(ep);
+    *port_taken = error == -FI_EADDRINUSE;
+    return error ? failed(fabric, "fi_enable", error) : WF_OK;
+}
+
+struct opening {
+    const struct wf_fabric *fabric;
+    struct fid_ep **ep;
+};
+
+static wf_status open_on_port(uint16_t port, void *argument, bool *taken)
+{
+    const struct opening *opening = argument;
+    const struct wf_fabric *fabric = opening->fabric;
+    struct fid_ep *ep;
+    if (port) wf_address_set_port(fabric->info->src_addr, port);
+    int error = fi_endpoint(fabric->domain, fabric->info, &ep, NULL);
+    *taken = error == -FI_EADDRINUSE;
+    if (error) return failed(fabric, "fi_endpoint", error);
+    wf_status status = enable(fabric, ep, taken);
+    if (status)
+        fi_close(&ep->fid);
+    else
+        *opening->ep = ep;
+    return status;
 }
 
 static wf_status open_endpoint(const struct wf_fabric *fabric, struct fid_ep **opened)
 {
-    struct fid_ep *ep;
-    int error = fi_endpoint(fabric->domain, fabric->info, &ep, NULL);
-    if (error) return failed(fabric, "fi_endpoint", error);
-    wf_status status = enable(fabric, ep);
-    if (status)
-        fi_close(&ep->fid);
-    else
-        *opened = ep;
-    return status;
+    struct opening opening = {fabric, opened};
+    return fabric->provider->id == WF_PROVIDER_TCP ? wf_port_range_try(open_on_port, &opening)
+                                                   : open_on_port(0, &opening, &(bool){false});
 }
 
 static wf_status open_objects(struct wf_fabric *fabric)
@@ -130,6 +148,7 @@ static wf_status open_objects(struct wf_fabric *fabric)
     wf_status status = open_endpoint(fabric, &fabric->ep);
     if (status) return status;
     if ((error = fi_getname(&fabric->ep->fid, fabric->address, &size))) return failed(fabric, "fi_getname", error);
+    if (fabric->contact.count) fabric->contact.port = wf_address_port((const void *)fabric->address);
     if (sleep == WF_SLEEP_TRYWAIT) error = fi_control(&fabric->cq->fid, FI_GETWAIT, &fabric->wait_fd);
     if (sleep == WF_SLEEP_EPOLL) error = find_epoll(fabric);
     return error ? failed(fabric, "FI_GETWAIT", error) : WF_OK;
@@ -150,6 +169,7 @@ wf_status wf_fabric_open(enum wf_provider_id id, const char *interface, struct w
 {
     *fabric = (struct wf_fabric){.provider = wf_provider_find(id, 0), .wait_fd = -1};
     wf_status status = id == WF_PROVIDER_RING ? open_objects(fabric) : open_stock(id, interface, fabric);
+    if (!status && wf_contact_has_several(&fabric->contact)) status = wf_beacon_open(&fabric->contact, &fabric->beacon);
     if (status) wf_fabric_close(fabric);
     return status;
 }
@@ -182,6 +202,7 @@ wf_status wf_fabric_dialler(struct wf_fabric *fabric, struct fid_ep **dialler)
 
 void wf_fabric_close(struct wf_fabric *fabric)
 {
+    if (fabric->contact.beacon_port) close(fabric->beacon);
     if (fabric->dialler) fi_close(&fabric->dialler->fid);
     if (fabric->ep) fi_close(&fabric->ep->fid);
     if (fabric->av) fi_close(&fabric->av->fid);
@@ -196,23 +217,4 @@ bool wf_fabric_may_sleep(const struct wf_fabric *fabric)
 {
     return fabric->provider->sleep != WF_SLEEP_TRYWAIT ||
            fi_trywait(fabric->fabric, &(struct fid *){&fabric->cq->fid}, 1) == 0;
-}
-
-bool wf_fabric_address_is_valid(enum wf_provider_id id, const char *address)
-{
-    sa_family_t family;
-    memcpy(&family, address, sizeof family);
-    if (id == WF_PROVIDER_SHM) return memchr(address, '\0', WF_FABRIC_ADDRESS_BYTES) != NULL;
-    return id == WF_PROVIDER_TCP && (family == AF_INET || family == AF_INET6);
-}
-
-const char *wf_fabric_route_text(const struct wf_fabric *fabric, const char *address, char text[WF_FABRIC_TEXT_SIZE])
-{
-    union wf_socket_address socket;
-    char where[WF_ADDRESS_TEXT_SIZE];
-    const char *name = wf_provider_names[fabric->provider->id];
-    if (fabric->provider->one_host) return name;
-    memcpy(&socket, address, sizeof socket);
-    snprintf(text, WF_FABRIC_TEXT_SIZE, "%s from %s to %s", name, fabric->interface, wf_address_text(&socket, where));
-    return text;
 }

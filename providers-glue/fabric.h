@@ -4,10 +4,11 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 
+#include "providers-glue/contact.h"
 #include "providers-glue/provider.h"
 #include "providers-glue/status.h"
 
-enum { WF_FABRIC_ADDRESS_BYTES = 32, WF_FABRIC_TEXT_SIZE = 128 };
+enum { WF_FABRIC_ADDRESS_BYTES = 32 };
 
 struct wf_fabric {
     struct fid_ep *ep;      /* NULL while closed. */
@@ -21,8 +22,9 @@ struct wf_fabric {
     size_t inject_bytes, bulk_bytes;
     bool churning; /* For the engine to set: peers may come and go on it. */
     int wait_fd;   /* -1 if there is none. */
-    char address[WF_FABRIC_ADDRESS_BYTES];
-    char interface[16];
+    _Alignas(8) char address[WF_FABRIC_ADDRESS_BYTES];
+    struct wf_contact contact; /* On tcp. */
+    int beacon; /* If the contact has one. */
 };
 
 /* May block for 300 ms. `interface` is WEFT_IFACE's value, or NULL. */
@@ -38,12 +40,6 @@ wf_status wf_fabric_dialler(struct wf_fabric *fabric, struct fid_ep **dialler);
 
 /* After the completion queue has been read to its end: whether `wait_fd` will tell of the next entry. */
 bool wf_fabric_may_sleep(const struct wf_fabric *fabric);
-
-/* Whether bytes from outside can be given to this provider as an address. */
-bool wf_fabric_address_is_valid(enum wf_provider_id id, const char *address);
-
-/* For people: "tcp from eth0 to 10.0.0.2:40000", or the provider's name if it stays on the host. May use `text`. */
-const char *wf_fabric_route_text(const struct wf_fabric *fabric, const char *address, char text[WF_FABRIC_TEXT_SIZE]);
 
 /* Takes a positive code. */
 const char *wf_fabric_error_text(int error);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <pmix.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -242,6 +243,7 @@ static wf_status join_alone(struct wf_job *job)
 wf_status wf_launcher_join(struct wf_job *job)
 {
     wf_launcher.joins++;
+    wf_launcher.fences_passed = 0;
     const char *namespace = getenv("PMIX_NAMESPACE");
     if (!namespace) {
         wf_status status = check_not_one_of_many();
@@ -310,14 +312,62 @@ wf_status wf_launcher_publish_anew(const void *card, size_t bytes)
     return wf_launcher_publish(card, bytes);
 }
 
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    uintptr_t number; /* A fence that was broken may still end later. */
+    pmix_status_t result;
+    char cause[WF_ERROR_TEXT_SIZE];
+} fence = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+
+static void end_fence(const void *number, pmix_status_t result, const char *cause)
+{
+    pthread_mutex_lock(&fence.lock);
+    if (wf_launcher.fencing && (!number || (uintptr_t)number == fence.number)) {
+        wf_launcher.fencing = false;
+        fence.result = result;
+        snprintf(fence.cause, sizeof fence.cause, "%s", cause);
+        pthread_cond_signal(&fence.ended);
+    }
+    pthread_mutex_unlock(&fence.lock);
+}
+
+static void fence_ended(pmix_status_t result, void *number)
+{
+    end_fence(number, result, "");
+}
+
+void wf_launcher_break_fence(const char *cause)
+{
+    end_fence(NULL, PMIX_ERR_UNREACH, cause);
+}
+
+static pmix_status_t breakable_fence(const pmix_info_t *directive)
+{
+    pthread_mutex_lock(&fence.lock);
+    void *number = (void *)++fence.number;
+    wf_launcher.fencing = true;
+    pthread_mutex_unlock(&fence.lock);
+    pmix_status_t result = PMIx_Fence_nb(NULL, 0, directive, 1, fence_ended, number);
+    if (result != PMIX_SUCCESS) fence_ended(result, number);
+    pthread_mutex_lock(&fence.lock);
+    while (wf_launcher.fencing) pthread_cond_wait(&fence.ended, &fence.lock);
+    pthread_mutex_unlock(&fence.lock);
+    return fence.result;
+}
+
 wf_status wf_launcher_fence(bool collect)
 {
     if (!client.connected || client.size == 1) return WF_OK;
     pmix_info_t directive = {0};
     bool own = client.kind == WF_OWN_MPIEXEC;
     PMIx_Info_load(&directive, own ? WF_KEY_FENCE : PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
-    pmix_status_t result = own ? PMIx_Publish(&directive, 1) : PMIx_Fence(NULL, 0, &directive, 1);
-    if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) return WF_OK;
+    pmix_status_t result = own ? PMIx_Publish(&directive, 1) : breakable_fence(&directive);
+    if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) {
+        wf_launcher.fences_passed++;
+        return WF_OK;
+    }
+    if (*fence.cause) return wf_fail(WF_ERR_PEER, "%s", fence.cause);
     return wf_fail(WF_ERR_PEER, "a rank or the launcher ended while this rank waited for the job (%s)",
                    PMIx_Error_string(result));
 }

@@ -1,6 +1,8 @@
 /* This process's place in its job, as PMIx tells it. With no launcher the job is this process alone. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "providers-glue/status.h"
 
 struct wf_job {
@@ -22,10 +24,12 @@ bool wf_launcher_is_local(int rank);
 enum wf_launcher_kind { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER };
 enum wf_launcher_kind wf_launcher_kind(void);
 
-/* What spawning needs to know. */
+/* What spawning and the patrol need to know. */
 struct wf_launcher {
     bool may_be_spawned; /* Other launchers do not always say. */
     unsigned joins, leaves;
+    atomic_uint fences_passed; /* Since the latest join. */
+    atomic_bool fencing;
 };
 
 extern struct wf_launcher wf_launcher;
@@ -40,6 +44,9 @@ wf_status wf_launcher_publish_anew(const void *card, size_t bytes);
 
 /* Blocks until all ranks have called it. With `collect`, the published cards travel with it. */
 wf_status wf_launcher_fence(bool collect);
+
+/* From another thread: makes the fence that is under way fail. */
+void wf_launcher_break_fence(const char *cause);
 
 /* Asks for the card that `rank` has published or will publish since its latest join, and does not block. `done` runs
  * once, in any thread, perhaps this one; `card` lasts for that call only, and is NULL if it cannot be had. */

@@ -13,7 +13,7 @@
 
 #include "providers-glue/hash.h"
 
-uint64_t wf_neighbourhood_key(void)
+uint64_t wf_network_stack_key(void)
 {
     char kernel[256] = "";
     struct stat network = {0};
@@ -21,7 +21,12 @@ uint64_t wf_neighbourhood_key(void)
     if (file < 0 || read(file, kernel, sizeof kernel) <= 0) gethostname(kernel, sizeof kernel);
     if (file >= 0) close(file);
     stat("/proc/self/ns/net", &network);
-    return wf_hash((uint64_t)geteuid() << 32 ^ network.st_ino, kernel, sizeof kernel);
+    return wf_hash(network.st_ino, kernel, sizeof kernel);
+}
+
+uint64_t wf_neighbourhood_key(void)
+{
+    return wf_hash(wf_network_stack_key(), &(uid_t){geteuid()}, sizeof(uid_t));
 }
 
 bool wf_process_lives(int pid)

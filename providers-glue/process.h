@@ -6,6 +6,9 @@
 
 #include "providers-glue/status.h"
 
+/* Equal in processes that have the same addresses: one kernel, one network namespace. */
+uint64_t wf_network_stack_key(void);
+
 /* Equal in processes that can reach each other's `ring`: one kernel, one network namespace, one user. */
 uint64_t wf_neighbourhood_key(void);
 

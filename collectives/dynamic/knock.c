@@ -52,9 +52,22 @@ void wf_port_stop_knocking(struct wf_search *search)
     say_farewell(search);
 }
 
+/* Over a network, only a process that takes the knock and says nothing is suspect. The sentinel judges the rest. */
+static bool may_be_slow(const struct wf_peer *owner)
+{
+    if (!owner->fabric || owner->fabric->provider->one_host) return false;
+    return owner->in == WF_OPEN || owner->out != WF_OPEN || !owner->packets_sent;
+}
+
 static void lose_patience(struct wf_alarm *alarm)
 {
     struct wf_search *search = WF_CONTAINER(alarm, struct wf_search, patience);
+    bool slow = may_be_slow(wf_peer_find(owner_of(search)));
+    if (slow || search->was_slow) {
+        search->was_slow = slow;
+        wf_alarm_set(alarm, wf_now() + PATIENCE, lose_patience);
+        return;
+    }
     wf_letter_fail(&search->excuse, silence(search));
     wf_port_stop_knocking(search);
 }
@@ -122,7 +135,7 @@ void wf_port_knock(struct wf_search *search)
         search->ended(search);
         return;
     }
-    search->queued = search->withdrawn = false;
+    search->queued = search->withdrawn = search->was_slow = false;
     ours->context = wf_context_draw();
     wf_status status = reachable ? knock(search) : wf_no_common_provider();
     if (status) {

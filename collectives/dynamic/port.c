@@ -228,11 +228,11 @@ static void close_all(void)
     wf_map_clear(&all);
 }
 
-/* A port that serves this host is better than none, unless the user has asked for an interface. */
+/* A port that serves this host is better than none, unless the user has asked for an interface or for ports. */
 static wf_status open_network(void)
 {
     wf_status status = wf_endpoints_open_network();
-    return wf_settings.interface ? status : WF_OK;
+    return wf_settings.interface || wf_settings.port_range ? status : WF_OK;
 }
 
 static wf_status open_port(bool for_other_hosts, char text[WF_PORT_TEXT_SIZE])

@@ -43,7 +43,7 @@ struct wf_search {
     struct wf_list waiting; /* A server's, at its port. */
     struct wf_comm *line;   /* A client's. */
     struct wf_alarm patience;
-    bool queued, withdrawn;
+    bool queued, withdrawn, was_slow;
 };
 
 /* For two sides that have opened what they can, and still cannot reach each other. */

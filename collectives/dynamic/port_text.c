@@ -12,26 +12,31 @@
 
 struct sealed {
     struct wf_port_address address;
-    uint64_t checksum;
+    uint32_t checksum;
 };
 
-enum { DIGIT_BITS = 6, DIGITS = sizeof(struct sealed) * 8 / DIGIT_BITS, BASE = 1 << DIGIT_BITS };
+enum {
+    SEALED_BYTES = sizeof(struct wf_port_address) + sizeof(uint32_t), /* Without padding. */
+    DIGIT_BITS = 6,
+    DIGITS = SEALED_BYTES * 8 / DIGIT_BITS,
+    BASE = 1 << DIGIT_BITS,
+};
 
-_Static_assert(sizeof(struct sealed) % 3 == 0, "three bytes make four digits, and none is left over");
+_Static_assert(SEALED_BYTES % 3 == 0, "three bytes make four digits, and none is left over");
 _Static_assert(sizeof PREFIX "65535." + DIGITS <= WF_PORT_TEXT_SIZE, "MPICH's binaries have room for no more");
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
-static uint64_t checksum_of(const struct wf_port_address *address)
+static uint32_t checksum_of(const struct wf_port_address *address)
 {
-    return wf_hash(0, address, sizeof *address);
+    return (uint32_t)wf_hash(0, address, sizeof *address);
 }
 
 void wf_port_write(const struct wf_port_address *address, char text[WF_PORT_TEXT_SIZE])
 {
     struct sealed sealed = {*address, checksum_of(address)};
     text += snprintf(text, WF_PORT_TEXT_SIZE, PREFIX "%d.", WF_WIRE_VERSION);
-    for (const uint8_t *at = (uint8_t *)&sealed; at < (uint8_t *)(&sealed + 1); at += 3) {
+    for (const uint8_t *at = (uint8_t *)&sealed; at < (uint8_t *)&sealed + SEALED_BYTES; at += 3) {
         uint32_t bits = (uint32_t)at[0] << 16 | (uint32_t)at[1] << 8 | at[2];
         for (int digit = 3; digit >= 0; digit--) *text++ = alphabet[(bits >> digit * DIGIT_BITS) % BASE];
     }
@@ -47,7 +52,7 @@ static bool decode(const char *digits, struct sealed *sealed)
         33,        34, 35, 36, 37,         38, 39, 40, 41, 42, 43,         44, 45, 46, 47,         48,
         49,        50, 51, 52, ['0'] = 53, 54, 55, 56, 57, 58, 59,         60, 61, 62, ['-'] = 63, ['_'] = 64,
     };
-    for (uint8_t *at = (uint8_t *)sealed; at < (uint8_t *)(sealed + 1); at += 3) {
+    for (uint8_t *at = (uint8_t *)sealed; at < (uint8_t *)sealed + SEALED_BYTES; at += 3) {
         uint32_t bits = 0;
         for (int digit = 0; digit < 4; digit++) {
             unsigned value = values[(uint8_t)*digits++];

@@ -48,5 +48,5 @@ eventually is_published
 port=$(weft names | cut -f 3)
 WEFT_IFACE=absent exits 0 far "$job" refused "$port" 'needs the network: WEFT_IFACE'
 ip address flush dev near
-exits 0 far "$job" refused "$port" "the port's owner"
+WEFT_TIMEOUT=1 exits 0 far "$job" refused "$port" "the port's owner"
 kill $!

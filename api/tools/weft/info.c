@@ -33,12 +33,20 @@ static const char *use_of(enum wf_provider_id id)
                                  : "used between hosts";
 }
 
+static void print_addresses(const struct wf_contact *contact)
+{
+    struct wf_interfaces list;
+    char text[WF_ADDRESS_TEXT_SIZE];
+    if (wf_interfaces_list(wf_settings.interface, &list)) return;
+    for (const struct wf_interface *each = list.best; each < list.best + list.count; each++)
+        if (wf_contact_find(contact, &each->address) >= 0)
+            printf("%s %s (%s)", each == list.best ? " on" : ",", each->name, wf_address_text(&each->address, text));
+}
+
 /* Each is really opened, so what is shown as working does. False if a setting is to blame for a failure. */
 static bool print_provider(enum wf_provider_id id)
 {
     struct wf_fabric fabric;
-    struct wf_interface interface;
-    char address[WF_ADDRESS_TEXT_SIZE];
     wf_status status = wf_fabric_open(id, wf_settings.interface, &fabric);
     printf("  %-11s%s; ", wf_provider_names[id], use_of(id));
     if (status) {
@@ -49,8 +57,7 @@ static bool print_provider(enum wf_provider_id id)
         printf("Weft's own, over shared memory");
     else
         printf("libfabric's '%s'", fabric.provider->fabric_name);
-    if (!fabric.provider->one_host && !wf_interface_choose(wf_settings.interface, &interface))
-        printf(" on %s (%s)", interface.name, wf_address_text(&interface.address, address));
+    if (id == WF_PROVIDER_TCP) print_addresses(&fabric.contact);
     putchar('\n');
     wf_fabric_close(&fabric);
     return true;
