@@ -273,6 +273,11 @@ static bool has_arrived(const struct transfer *transfer, int partition)
     if (!transfer->line || transfer->failure) return false;
     size_t bytes = transfer->message.whole.bytes / transfer->message.partitions, each = transfer->offer.piece_bytes;
     size_t end = WF_MIN((partition + 1) * bytes, offered_bytes(transfer));
+    if (bytes == 0) { /* Empty partitions still have to be declared ready. Give each side's the same total size. */
+        bytes = transfer->offer.pieces;
+        each = transfer->message.partitions;
+        end = (partition + 1) * bytes;
+    }
     for (size_t at = partition * bytes; at < end; at += each - at % each)
         if (!transfer->pieces[at / each].settled) return false;
     return true;

@@ -100,9 +100,15 @@ wf_status wf_mpi_comm_set_name(struct wf_comm *comm, const char *comm_name)
     return WF_OK;
 }
 
-wf_status wf_mpi_comm_get_name(struct wf_comm *comm, char *comm_name, int *resultlen)
+wf_status wf_mpi_comm_get_name(MPI_Comm handle, char *comm_name, int *resultlen)
 {
-    const char *name = wf_mpi_state(comm)->name;
+    const char *name = "MPI_COMM_NULL";
+    if (handle != MPI_COMM_NULL) {
+        struct wf_comm *comm;
+        wf_status status = wf_mpi_find_comm(handle, "comm", &comm);
+        if (status) return status;
+        name = wf_mpi_state(comm)->name;
+    }
     *resultlen = (int)(stpcpy(comm_name, name ? name : "") - comm_name);
     return WF_OK;
 }

@@ -20,7 +20,14 @@ enum { LOWEST_ADDRESS = 4096 };
 // clang-format on
 
 #define OBJECT(NAME) [WF_MPI_SLOT(MPI_##NAME)] = {.handle = MPI_##NAME, .type = WF_DATATYPE(NAME)},
-struct wf_mpi_datatype wf_mpi_named_datatypes[] = {EACH_NAMED(OBJECT)};
+struct wf_mpi_datatype wf_mpi_named_datatypes[] = {
+#ifdef WEFT_MPICH_ABI
+    [WF_MPI_SLOT(MPI_LB)] = {.handle = MPI_LB, .type = &wf_mpi_lb_marker},
+    [WF_MPI_SLOT(MPI_UB)] = {.handle = MPI_UB, .type = &wf_mpi_ub_marker},
+    [WF_MPI_SLOT(MPIX_C_FLOAT16)] = {.handle = MPIX_C_FLOAT16, .type = &wf_mpi_float16},
+    [WF_MPI_SLOT(MPIX_BFLOAT16)] = {.handle = MPIX_BFLOAT16, .type = &wf_mpi_bfloat16},
+#endif
+    EACH_NAMED(OBJECT)};
 
 #define HANDLE(NAME) [WF_TYPE_##NAME] = MPI_##NAME,
 static const MPI_Datatype named_handles[WF_PREDEFINED_TYPES] = {EACH_NAMED(HANDLE)};

@@ -96,3 +96,14 @@ wf_status wf_mpi_datatype_export(struct wf_datatype *type, MPI_Datatype *handle)
 /* Undoes that: deletes the attributes, frees the handle and drops its reference. If a callback
  * fails, the handle stays. */
 wf_status wf_mpi_datatype_retire(struct wf_mpi_datatype *object);
+
+#ifdef WEFT_MPICH_ABI
+/* MPI_LB and MPI_UB, which MPI 3 removed. They hold no data. */
+extern struct wf_datatype wf_mpi_lb_marker, wf_mpi_ub_marker;
+
+/* MPICH's own short numbers. The second has no predefined reductions. */
+extern struct wf_datatype wf_mpi_float16, wf_mpi_bfloat16;
+
+/* Replaces a new struct that has markers with one that has their bounds. After a failure both are gone. */
+wf_status wf_mpi_apply_markers(struct wf_datatype **type);
+#endif

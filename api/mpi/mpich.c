@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/mpi/call.h"
+#include "api/mpi/recipe.h"
 
 #ifdef WEFT_MPICH_ABI
 
@@ -23,6 +24,44 @@ int MPIR_Dup_fn(WF_UNUSED MPI_Comm comm, WF_UNUSED int key, WF_UNUSED void *extr
     *(void **)copy = value;
     *is_copied = true;
     return MPI_SUCCESS;
+}
+
+#define NAMED(NAME)                                                                                                    \
+    .name = #NAME, .recipe = &(struct wf_mpi_recipe){.permanent = (NAME)}, .predefined = true, .committed = true,      \
+    .compiled = true, .dense = true
+
+#define TWO_BYTES                                                                                                      \
+    .size = 2, .extent = 2, .true_extent = 2, .alignment = 2, .external_size = 2, .basic_elements = 1,                 \
+    .plan = {.count = 1, .size = 2}, .endless = {.size = PTRDIFF_MAX}
+
+struct wf_datatype wf_mpi_lb_marker = {NAMED(MPI_LB), .alignment = 1};
+struct wf_datatype wf_mpi_ub_marker = {NAMED(MPI_UB), .alignment = 1};
+struct wf_datatype wf_mpi_float16 = {NAMED(MPIX_C_FLOAT16), TWO_BYTES, .made_of = &wf_mpi_float16,
+                                     .family = WF_FAMILY_REAL, .scalar = WF_SCALAR_HALF};
+struct wf_datatype wf_mpi_bfloat16 = {NAMED(MPIX_BFLOAT16), TWO_BYTES, .made_of = &wf_mpi_bfloat16,
+                                      .family = WF_FAMILY_OPAQUE, .scalar = WF_SCALAR_UINT16};
+
+wf_status wf_mpi_apply_markers(struct wf_datatype **type)
+{
+    struct wf_datatype *plain = *type;
+    ptrdiff_t lb = plain->lb, ub = plain->lb + plain->extent, extent;
+    bool has_lb = false, has_ub = false;
+    for (size_t i = 0; i < plain->blocks.count; i++) {
+        struct wf_block block = wf_block_at(&plain->blocks, i);
+        if (block.length > 0 && block.type == &wf_mpi_lb_marker) {
+            lb = has_lb || plain->resized ? WF_MIN(lb, block.offset) : block.offset;
+            has_lb = true;
+        } else if (block.length > 0 && block.type == &wf_mpi_ub_marker) {
+            ub = has_ub || plain->resized ? WF_MAX(ub, block.offset) : block.offset;
+            has_ub = true;
+        }
+    }
+    if (!has_lb && !has_ub) return WF_OK;
+    wf_status status = __builtin_sub_overflow(ub, lb, &extent)
+                           ? wf_fail(WF_ERR_COUNT, "the distance from MPI_LB to MPI_UB overflows 64 bits")
+                           : wf_datatype_new_resized(&plain->blocks, lb, extent, type);
+    wf_datatype_release(plain);
+    return status;
 }
 
 wf_status wf_mpi_type_extent(MPI_Datatype datatype, MPI_Count *extent)

@@ -2,6 +2,13 @@
 #include "api/mpi/call.h"
 #include "api/mpi/recipe.h"
 
+/* Programs built for MPICH count on its extents, which are rounded up for alignment only in a struct. */
+#ifdef WEFT_MPICH_ABI
+enum { ONLY_STRUCTS_ARE_PADDED = true };
+#else
+enum { ONLY_STRUCTS_ARE_PADDED = false };
+#endif
+
 static enum wf_mpi_sort sort_of_addresses(bool large)
 {
     return large ? WF_MPI_LARGE_COUNTS : WF_MPI_ADDRESSES;
@@ -33,9 +40,14 @@ static wf_status build_blocks(const struct wf_mpi_recipe *recipe, struct wf_data
         .types = combiner == MPI_COMBINER_STRUCT ? recipe->types : NULL,
         .in_extents = combiner == MPI_COMBINER_VECTOR || combiner == MPI_COMBINER_INDEXED ||
                       combiner == MPI_COMBINER_INDEXED_BLOCK,
+        .unpadded = ONLY_STRUCTS_ARE_PADDED && combiner != MPI_COMBINER_STRUCT,
     };
     wf_status status = check_lengths(lengths);
-    return status ? status : wf_datatype_new(&blocks, type);
+    if (!status) status = wf_datatype_new(&blocks, type);
+#ifdef WEFT_MPICH_ABI
+    if (!status && blocks.types) status = wf_mpi_apply_markers(type);
+#endif
+    return status;
 }
 
 static wf_status construct_blocks(int combiner, MPI_Count count, struct wf_mpi_argument lengths,
@@ -104,7 +116,10 @@ wf_status wf_mpi_type_create_struct(MPI_Count count, struct wf_counts blocklengt
 
 static wf_status build_contiguous(const struct wf_mpi_recipe *recipe, struct wf_datatype **type)
 {
-    struct wf_blocks block = {.count = 1, .length = wf_mpi_recipe_scalar(recipe, 0), .type = recipe->types[0]};
+    struct wf_blocks block = {.count = 1,
+                              .length = wf_mpi_recipe_scalar(recipe, 0),
+                              .type = recipe->types[0],
+                              .unpadded = ONLY_STRUCTS_ARE_PADDED};
     wf_status status = wf_mpi_check_count(block.length, "count");
     return status ? status : wf_datatype_new(&block, type);
 }

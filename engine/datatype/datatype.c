@@ -12,7 +12,7 @@ struct range {
 /* What the blocks seen so far add up to. */
 struct survey {
     struct wf_datatype *type;
-    struct range data, markers;
+    struct range data, extents, markers;
     bool overflow;
 };
 
@@ -67,6 +67,7 @@ static void survey_blocks(struct survey *survey, struct wf_block block, size_t c
     if (part->size == 0) return;
 
     cover(survey, &survey->data, origins, part->true_lb, part->true_extent);
+    cover(survey, &survey->extents, origins, part->lb, part->extent);
     type->made_of = type->size == 0 || type->made_of == part->made_of ? part->made_of : NULL;
     ptrdiff_t copies = multiply(survey, count, block.length);
     type->size = add(survey, type->size, multiply(survey, copies, part->size));
@@ -82,9 +83,10 @@ static void set_bounds(struct survey *survey)
     type->true_lb = survey->data.low;
     type->true_extent = width(survey, survey->data);
     type->resized = survey->markers.exists;
-    if (type->resized) {
-        type->lb = survey->markers.low;
-        type->extent = width(survey, survey->markers);
+    if (type->resized || type->blocks.unpadded) {
+        struct range bounds = type->resized ? survey->markers : survey->extents;
+        type->lb = bounds.low;
+        type->extent = width(survey, bounds);
     } else {
         type->lb = type->true_lb;
         type->extent = add(survey, type->true_extent, -(size_t)type->true_extent & (type->alignment - 1));
@@ -178,7 +180,8 @@ wf_status wf_datatype_new_resized(const struct wf_blocks *blocks, ptrdiff_t lb, 
 
 wf_status wf_datatype_dup(struct wf_datatype *type, struct wf_datatype **result)
 {
-    wf_status status = create(&(struct wf_blocks){.count = 1, .length = 1, .type = type}, NULL, result);
+    wf_status status =
+        create(&(struct wf_blocks){.count = 1, .length = 1, .type = type, .unpadded = true}, NULL, result);
     if (status || !type->committed) return status;
     status = wf_datatype_commit(*result);
     if (status) wf_datatype_destroy(*result);

@@ -19,6 +19,7 @@ struct wf_blocks {
     const int64_t *lengths, *offsets;
     struct wf_datatype *const *types;
     bool in_extents; /* Places count extents of `type`, not bytes. False once the blocks belong to a type. */
+    bool unpadded;   /* The extent spans those of the blocks, and is not rounded up for alignment. */
 };
 
 struct wf_block {

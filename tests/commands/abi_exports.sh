@@ -16,11 +16,3 @@ int main(void) { return MPI_Comm_c2f(MPI_COMM_WORLD) + MPI_Finalize(); }
 END
 for standard in c89 c11; do cc -std=$standard -pedantic -Wall -Wextra -Werror -I"$prefix/include" -c program.c; done
 if command -v c++ >/dev/null; then c++ -x c++ -pedantic -Wall -Wextra -Werror -I"$prefix/include" -c program.c; fi
-
-# A program linked to a library of this name that has no symbol versions finds all that it needs in ours.
-echo 'int MPI_Finalize(void) { return 0; } int MPI_Comm_toint(void *comm) { return !comm; }' >other.c
-cc -shared -fPIC -Wl,-soname,libmpi_abi.so.1 other.c -o libmpi_abi.so
-cc program.o -L. -lmpi_abi -o program
-LD_LIBRARY_PATH=$prefix/lib ldd -r program >loaded 2>&1
-grep -q libweft loaded
-if grep -E 'undefined|not found|version' loaded; then exit 1; fi

@@ -9,6 +9,7 @@ static const struct command {
     const char *name, *summary;
     int (*run)(int count, char **words);
 } commands[] = {
+    {"env", "the settings that make ready-made MPI programs load Weft", command_env},
     {"info", "versions, providers, topology and settings", command_info},
     {"names", "the names that live processes have published", command_names},
     {"pause", "bring a job's links to rest, and close its endpoints", command_pause},
