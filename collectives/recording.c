@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/baton.h"
+#include "engine/inspect/waits.h"
 #include "engine/progress.h"
 
 struct recording {
@@ -11,6 +12,7 @@ struct recording {
     size_t count, room;
     size_t next; /* The step to replay. */
     struct wf_request *request;
+    const char *call;
     struct wf_reduction reduction; /* Held, if the schedule has one. */
     struct wf_errand errand;
     struct wf_schedule schedule;
@@ -25,6 +27,7 @@ struct wf_schedule *wf_recording_new(void)
 {
     struct recording *recording = malloc(sizeof *recording);
     if (!recording) return NULL;
+    recording->call = wf_this_call;
     recording->steps = NULL;
     recording->count = recording->room = 0;
     return &recording->schedule;
@@ -159,10 +162,18 @@ static void destroy(struct wf_request *request)
     free_recording(request->state);
 }
 
+static void describe(const struct wf_request *request, struct wf_needs *needs)
+{
+    const struct recording *recording = request->state;
+    wf_needs_name(needs, recording->call);
+    for (unsigned i = 0; i < recording->schedule.transfer_count; i++)
+        wf_needs_request(needs, recording->schedule.transfers[i].request);
+}
+
 wf_status wf_recording_end(struct wf_schedule *s, struct wf_later *later)
 {
-    static const struct wf_request_ops nonblocking = {.destroy = destroy};
-    static const struct wf_request_ops persistent = {.start = start, .destroy = destroy};
+    static const struct wf_request_ops nonblocking = {.destroy = destroy, .describe = describe};
+    static const struct wf_request_ops persistent = {.start = start, .destroy = destroy, .describe = describe};
     struct recording *recording = recording_of(s);
     s->recording = false;
     if (s->reduction) {

@@ -1,4 +1,5 @@
 /* The receiving half of a link: each frame is checked, and handed to the part of the protocol that it is for. */
+#include "engine/inspect/meter.h"
 #include "engine/link.h"
 #include "engine/progress_thread.h"
 #include "engine/receive.h"
@@ -20,6 +21,7 @@ struct wf_peer *wf_link_check_hello(const struct wf_frame *frame, const void *bo
 void wf_link_hear_hello(struct wf_peer *peer)
 {
     peer->in = WF_OPEN;
+    wf_meter_control(peer, sizeof(struct wf_frame) + sizeof(struct wf_card));
     if (wf_peer_route(peer) && wf_peer_is_foreign(peer)) wf_peer_watch(peer);
 }
 
@@ -47,6 +49,7 @@ static bool take_offer(struct wf_peer *peer, const struct wf_frame *frame, const
     memcpy(&offer, body, sizeof offer);
     if (offer.pushed > offer.bytes || offer.pushed > WF_MOST_PUSHED || offer.bytes > PTRDIFF_MAX) return false;
     if (!wf_offer_arrived(peer, frame, &offer)) return false;
+    wf_meter_arrival(offer.bytes);
     charge(peer, offer.pushed ? offer.pushed + WF_FRAME_COST : 0);
     return true;
 }
@@ -62,6 +65,8 @@ static bool take_answer(struct wf_peer *peer, const struct wf_frame *frame, cons
 /* False if the frame breaks the protocol. */
 static bool take(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
 {
+    if (frame->kind != WF_FRAME_PUSH && frame->kind != WF_FRAME_STREAM)
+        wf_meter_control(peer, sizeof *frame + frame->bytes);
     switch (frame->kind) {
     case WF_FRAME_OFFER:
         return take_offer(peer, frame, body);
@@ -117,6 +122,7 @@ static WF_NOINLINE enum wf_ring_verdict keep(struct wf_peer *peer, const struct 
     if (in_ring && may_wait_in_ring(peer)) return WF_RING_LATER;
     if (has_wildcard(&frame->envelope)) return deliver_other(peer, frame, body, false);
     wf_message_keep(peer, frame, body);
+    wf_meter_arrival(frame->bytes);
     charge(peer, frame->bytes + WF_FRAME_COST);
     return WF_RING_NEXT;
 }
@@ -130,6 +136,7 @@ static WF_INLINE enum wf_ring_verdict deliver(struct wf_peer *peer, const struct
     enum wf_ring_verdict verdict = receive->flags & WF_ATTENDED ? WF_RING_ENOUGH : WF_RING_NEXT;
     peer->served_in_pass = wf_progress.passes;
     charge(peer, bytes + WF_FRAME_COST);
+    wf_meter_arrival(bytes);
     wf_receive_whole(receive, &frame->envelope, frame->flags, body, bytes);
     return verdict;
 }

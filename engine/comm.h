@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/group.h"
+#include "providers-glue/list.h"
 
 /* A communicator's context has this bit clear, and its collectives use the context with it set. */
 #define WF_CONTEXT_COLLECTIVE UINT64_C(1)
@@ -19,7 +20,12 @@ struct wf_comm {
     /* The interface's own state, and how to free it when the last reference goes (with the baton held). */
     void *owner;
     void (*free_owner)(void *owner);
+    char *const *name; /* Where the interface keeps it, or NULL. */
+
+    struct wf_list node; /* In wf_comms. */
 };
+
+extern struct wf_list wf_comms;
 
 /* Holds the groups. `remote` is NULL for an intracommunicator. NULL when memory runs out. */
 struct wf_comm *wf_comm_new(uint64_t context, struct wf_group *local, struct wf_group *remote);

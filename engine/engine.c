@@ -6,8 +6,9 @@
 
 #include "engine/alarm.h"
 #include "engine/baton.h"
-#include "engine/inspect/control.h"
+#include "engine/inspect/inspect.h"
 #include "engine/inspect/pausing.h"
+#include "engine/inspect/waits.h"
 #include "engine/link.h"
 #include "engine/pause.h"
 #include "engine/progress_thread.h"
@@ -63,7 +64,7 @@ static void abandon(struct wf_peer *peer, void *unused WF_UNUSED)
 static void dismantle(void)
 {
     wf_progress_thread_stop();
-    wf_control_stop();
+    wf_inspect_stop();
     wf_peers_each(abandon, NULL);
     wf_receives_stop();
     wf_endpoints_close();
@@ -117,7 +118,9 @@ static void deliver_all(bool job_has_finished)
 static wf_status await_all_ranks(void)
 {
     wf_baton_take();
+    wf_meeting_enter(true);
     wf_status status = wf_pause_last_fence();
+    wf_meeting_leave();
     wf_baton_give();
     return status;
 }
@@ -150,18 +153,15 @@ static wf_status assemble(void)
 {
     const struct wf_job *job = &wf_engine.job;
     wf_this_process = (struct wf_process){job->id, job->rank};
-    wf_own_card = (struct wf_card){.wire_version = WF_WIRE_VERSION,
-                                   .rank = job->rank,
-                                   .job = job->id,
-                                   .secret = wf_random(),
-                                   .pid = getpid()};
+    wf_own_card = (struct wf_card){
+        .wire_version = WF_WIRE_VERSION, .rank = job->rank, .job = job->id, .secret = wf_random(), .pid = getpid()};
     wf_receives_start();
     wf_pause_serve();
     wf_status status = wf_progress_start();
     if (!status) status = wf_alarms_start();
     if (!status) status = wf_peers_start();
     if (!status) status = wf_endpoints_open(wf_job_spans_hosts());
-    if (!status) status = wf_control_start();
+    if (!status) status = wf_inspect_start();
     if (status) return status;
     wf_engine.world = wf_group_of_range(job->id, 0, job->size);
     wf_engine.self = wf_group_of_range(job->id, job->rank, 1);
@@ -198,7 +198,12 @@ static wf_status start(void)
 static wf_status finish_starting(enum wf_user user)
 {
     wf_baton_take();
-    wf_status status = user == WF_WHOLE_JOB && wf_job_spans_hosts() ? wf_engine_fence(true) : WF_OK;
+    wf_status status = WF_OK;
+    if (user == WF_WHOLE_JOB && wf_job_spans_hosts()) {
+        wf_meeting_enter(false);
+        status = wf_engine_fence(true);
+        wf_meeting_leave();
+    }
     wf_pause_start();
     wf_baton_give();
     return status;

@@ -4,11 +4,12 @@
 #include "engine/request.h"
 
 enum wf_message_flags {
-    WF_COLLECTIVE = 1,  /* Use the communicator's context for collectives. */
-    WF_SYNCHRONOUS = 2, /* The send completes only when its receive has started. */
-    WF_ATTENDED = 4,    /* The caller will wait for this before it returns to the application. */
-    WF_FAILED_PEER = 8, /* Send no data, and make the receive end with WF_ERR_PEER. */
-    WF_FAILED_SIZE = 16 /* The same, with WF_ERR_TRUNCATE. */
+    WF_COLLECTIVE = 1,   /* Use the communicator's context for collectives. */
+    WF_SYNCHRONOUS = 2,  /* The send completes only when its receive has started. */
+    WF_ATTENDED = 4,     /* The caller will wait for this before it returns to the application. */
+    WF_FAILED_PEER = 8,  /* Send no data, and make the receive end with WF_ERR_PEER. */
+    WF_FAILED_SIZE = 16, /* The same, with WF_ERR_TRUNCATE. */
+    WF_OWN_BUSINESS = 32 /* Weft sends it for itself, so it counts as control traffic. */
 };
 
 /* Sets *request to NULL if the send finished at once, as most short ones do. */

@@ -171,7 +171,8 @@ static wf_status send_offer(struct transfer *transfer, struct wf_comm *shadow)
     struct wf_buffer buffer = wf_bytes(&transfer->offer, sizeof transfer->offer);
     struct wf_request *send = NULL;
     wf_status status = open_line(transfer, shadow);
-    if (!status && message->peer >= 0) status = wf_send(shadow, &buffer, message->peer, message->tag, 0, &send);
+    if (!status && message->peer >= 0)
+        status = wf_send(shadow, &buffer, message->peer, message->tag, WF_OWN_BUSINESS, &send);
     transfer->offer_travels = send != NULL;
     if (send) wf_request_then(send, on_offer_sent, transfer);
     return status;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/inspect/waits.h"
 #include "engine/link.h"
 #include "engine/progress.h"
 #include "engine/transfer.h"
@@ -13,7 +14,7 @@ struct wf_match_queue wf_posted_receives;
 static struct wf_match_queue unmatched;
 
 static void cancel(struct wf_request *receive);
-static const struct wf_request_ops receive_ops = {.cancel = cancel};
+static const struct wf_request_ops receive_ops = {.cancel = cancel, .describe = wf_receive_describe};
 static const struct wf_request_ops claim_ops;
 
 /* ---- Completing receives ---- */
@@ -115,6 +116,11 @@ struct wf_message *wf_message_new(struct wf_peer *peer, const struct wf_envelope
     return message;
 }
 
+struct wf_list *wf_unmatched_messages(void)
+{
+    return &unmatched.order;
+}
+
 void wf_message_keep(struct wf_peer *peer, const struct wf_frame *frame, const void *body)
 {
     struct wf_message *message = wf_message_new(peer, &frame->envelope, frame->bytes, frame->bytes);
@@ -213,7 +219,7 @@ wf_status wf_receive(struct wf_comm *comm, const struct wf_buffer *buffer, int s
 /* ---- Probes ---- */
 
 struct probe {
-    struct wf_group *senders;
+    struct wf_comm *comm;
     struct wf_envelope envelope;
 };
 
@@ -221,14 +227,22 @@ static bool probe_is_decided(void *argument)
 {
     struct probe *probe = argument;
     if (find_message(&probe->envelope)) return true;
-    wf_patrol_note_probe(probe->senders, probe->envelope.source);
-    return wf_peers_may_fail() && wf_peers_check_source(probe->senders, probe->envelope.source);
+    wf_patrol_note_probe(probe->comm->remote, probe->envelope.source);
+    return wf_peers_may_fail() && wf_peers_check_source(probe->comm->remote, probe->envelope.source);
 }
+
+static void describe_probe(void *argument, struct wf_needs *needs)
+{
+    const struct probe *probe = argument;
+    wf_needs_message(needs, probe->comm, probe->envelope.source, probe->envelope.tag);
+}
+
+WF_DESCRIBE_CONDITION(probe_is_decided, describe_probe)
 
 wf_status wf_probe(struct wf_comm *comm, int source, int tag, int64_t deadline, bool *found, struct wf_outcome *outcome,
                    struct wf_request **claimed)
 {
-    struct probe probe = {comm->remote, {comm->context, source, tag}};
+    struct probe probe = {comm, {comm->context, source, tag}};
     wf_wait_until(probe_is_decided, &probe, deadline);
     struct wf_message *message = find_message(&probe.envelope);
     *found = message;

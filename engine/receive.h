@@ -50,6 +50,9 @@ static WF_INLINE void wf_receive_whole(struct wf_request *receive, const struct 
  * memory runs out. */
 struct wf_message *wf_message_new(struct wf_peer *peer, const struct wf_envelope *envelope, size_t bytes, size_t room);
 
+/* Oldest first, by `match.entry.order`. */
+struct wf_list *wf_unmatched_messages(void);
+
 /* Queues a copy of a message frame. */
 void wf_message_keep(struct wf_peer *peer, const struct wf_frame *frame, const void *body);
 void wf_message_free(struct wf_message *message);

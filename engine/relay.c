@@ -1,5 +1,7 @@
 #include "engine/relay.h"
 
+#include "engine/inspect/waits.h"
+
 static void absorb(struct wf_request *request, struct wf_request **part)
 {
     struct wf_relay *relay = request->state;
@@ -43,4 +45,11 @@ void wf_relay_cancel(struct wf_request *request)
 {
     struct wf_relay *relay = request->state;
     wf_request_cancel(relay->receive ? relay->receive : relay->send);
+}
+
+void wf_relay_describe(const struct wf_request *request, struct wf_needs *needs)
+{
+    const struct wf_relay *relay = request->state;
+    wf_needs_request(needs, relay->receive);
+    wf_needs_request(needs, relay->send);
 }

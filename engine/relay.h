@@ -14,3 +14,4 @@ void wf_relay_follow(struct wf_request *request, struct wf_request *send, struct
 
 /* For the request's ops. */
 void wf_relay_cancel(struct wf_request *request);
+void wf_relay_describe(const struct wf_request *request, struct wf_needs *needs);

@@ -7,12 +7,15 @@
 #include "engine/match.h"
 
 struct wf_request;
+struct wf_needs;
 
 struct wf_request_ops {
     /* Makes the request persistent: begins one more run, which ends in wf_request_complete(). May be NULL. */
     wf_status (*start)(struct wf_request *request);
     void (*cancel)(struct wf_request *request);  /* NULL if it cannot be cancelled. */
     void (*destroy)(struct wf_request *request); /* Frees `state`. May be NULL. */
+    /* Tells `weft why` what it cannot complete without: see inspect/waits.h. May be NULL. */
+    void (*describe)(const struct wf_request *request, struct wf_needs *needs);
 };
 
 struct wf_outcome {

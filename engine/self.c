@@ -1,4 +1,5 @@
 /* Messages from a process to itself. */
+#include "engine/inspect/waits.h"
 #include "engine/progress.h"
 #include "engine/receive.h"
 #include "engine/send.h"
@@ -36,10 +37,15 @@ static void cancel(struct wf_request *send)
     wf_request_complete(send, WF_OK);
 }
 
+static void describe(const struct wf_request *send, struct wf_needs *needs)
+{
+    wf_needs_own_receive(needs, &((const struct wf_message *)send->state)->match.entry.envelope);
+}
+
 wf_status wf_send_to_self(struct wf_comm *comm, const struct wf_envelope *envelope, const struct wf_buffer *buffer,
                           unsigned flags, struct wf_request **request)
 {
-    static const struct wf_request_ops ops = {.cancel = cancel};
+    static const struct wf_request_ops ops = {.cancel = cancel, .describe = describe};
     struct wf_request *receive = wf_receive_match(envelope);
     if (receive) {
         copy_to(receive, envelope, flags, buffer);

@@ -3,13 +3,15 @@
 #include "engine/send.h"
 
 #include "engine/bulk.h"
+#include "engine/inspect/meter.h"
+#include "engine/inspect/waits.h"
 #include "engine/link.h"
 #include "engine/progress.h"
 
 enum { FAILURE_FLAGS = WF_FAILED_PEER | WF_FAILED_SIZE };
 
 static void cancel(struct wf_request *request);
-static const struct wf_request_ops send_ops = {.cancel = cancel};
+static const struct wf_request_ops send_ops = {.cancel = cancel, .describe = wf_send_describe};
 
 static uint64_t id_of(const struct wf_request *request)
 {
@@ -286,6 +288,7 @@ wf_status wf_send(struct wf_comm *comm, const struct wf_buffer *buffer, int dest
     *request = NULL;
     if (WF_UNLIKELY(!peer)) return WF_ERR_NO_MEMORY;
     if (WF_UNLIKELY(flags & FAILURE_FLAGS)) buffer = &nothing;
+    wf_meter_send(peer, flags, buffer->bytes);
     if (WF_UNLIKELY(!goes_whole(peer, buffer->bytes, flags) || !wf_list_is_empty(&peer->sends) ||
                     !write_whole(peer, &envelope, buffer, flags)))
         return start(comm, peer, tag, buffer, flags, request);

@@ -46,6 +46,8 @@ static const struct setting table[] = {
      .number = &wf_settings.timeout_s, .least = 1, .most = 86400},
     {"WEFT_NAME_DIR", TEXT, "", "The folder for published names, if not ~/.weft/names.",
      .text = &wf_settings.name_folder},
+    {"WEFT_REPORT", TEXT, "", "A file in which to record who sent how much to whom, for 'weft report'.",
+     .text = &wf_settings.report},
     {"WEFT_CC", TEXT, "", "The compiler that mpicc runs, if not the one that built Weft.",
      .text = &wf_settings.compiler},
 };

@@ -13,7 +13,7 @@ struct wf_settings {
     int64_t unmatched_bytes;
     int64_t spin_us;
     int64_t timeout_s;
-    char *interface, *port_range, *name_folder, *compiler; /* NULL when not set. */
+    char *interface, *port_range, *name_folder, *compiler, *report; /* NULL when not set. */
 };
 
 extern struct wf_settings wf_settings;

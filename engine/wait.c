@@ -3,6 +3,7 @@
 
 #include "engine/baton.h"
 #include "engine/engine.h"
+#include "engine/inspect/waits.h"
 #include "engine/progress_thread.h"
 #include "engine/settings.h"
 #include "providers-glue/process.h"
@@ -23,6 +24,7 @@ struct waiter {
     bool watching, has_slept;
     int64_t deadline, idle_since;
     unsigned idle_turns;
+    struct wf_slow_wait slow;
 };
 
 /* What the last yield showed. Another waiter on our core will hand it back soon, so yielding at once pays. A program
@@ -134,6 +136,8 @@ static WF_NOINLINE bool rest(struct waiter *waiter)
 {
     int64_t now = wf_now();
     if (now >= waiter->deadline) return false;
+    if (!waiter->slow.since)
+        wf_slow_wait_begin(&waiter->slow, waiter->sleeper.holds, waiter->sleeper.argument, waiter->deadline, now);
     if (!waiter->idle_since) {
         waiter->idle_since = now;
         mark_callers(false);
@@ -158,12 +162,16 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
     waiter.sleeper.argument = argument;
     waiter.deadline = deadline;
     waiter.has_slept = false;
-    waiter.idle_since = waiter.idle_turns = 0;
+    waiter.slow.since = waiter.idle_since = waiter.idle_turns = 0;
     bool held = false;
     count_spinners(1);
     for (;;) {
         bool news = wf_progress.borrowing && wf_progress_pass();
-        if (WF_UNLIKELY(has_errands())) run_errands(), news = true;
+        if (WF_UNLIKELY(has_errands())) {
+            if (waiter.slow.since) wf_slow_wait_end(&waiter.slow); /* A thread that runs user code is not stuck. */
+            run_errands();
+            news = true;
+        }
         if ((held = holds(argument))) break;
         if (news) waiter.idle_turns = 0, waiter.idle_since = 0;
         if (!news && (++waiter.idle_turns >= TURNS_BETWEEN_CLOCKS || must_share_core() || core_is_shared)) {
@@ -175,6 +183,7 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
         if (!news) wf_cpu_relax();
         wf_baton_take();
     }
+    if (WF_UNLIKELY(waiter.slow.since)) wf_slow_wait_end(&waiter.slow);
     count_spinners(-1);
     leave();
     return held;
@@ -201,12 +210,20 @@ void wf_progress_poll(void)
     if (news || (!must_share_core() && empty_polls % EMPTY_POLLS_BEFORE_YIELDING != 0)) return;
     int64_t now = wf_now();
     if (now >= hog_until) yield(now);
+    wf_note_empty_polls(empty_polls, now);
 }
 
 static bool is_done(void *request)
 {
     return ((struct wf_request *)request)->done;
 }
+
+static void describe_request(void *request, struct wf_needs *needs)
+{
+    wf_needs_request(needs, request);
+}
+
+WF_DESCRIBE_CONDITION(is_done, describe_request)
 
 wf_status wf_wait(struct wf_request *request)
 {

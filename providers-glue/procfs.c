@@ -1,5 +1,6 @@
 #include "providers-glue/procfs.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,5 +44,19 @@ bool wf_task_read(int pid, int thread, struct wf_task *task)
     task->cpu = (int)fields[PROCESSOR];
     task->cpu_time = (fields[USER_TIME] + fields[SYSTEM_TIME]) * tick;
     task->age = up.tv_sec * WF_SECOND + up.tv_nsec - fields[START_TIME] * tick;
+    return true;
+}
+
+bool wf_tasks_each(int pid, void (*visit)(int id, void *argument), void *argument)
+{
+    char path[32] = "/proc";
+    if (pid) snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    if (!folder) return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int id = (int)strtol(entry->d_name, NULL, 10);
+        if (id > 0) visit(id, argument);
+    }
+    closedir(folder);
     return true;
 }

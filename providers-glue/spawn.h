@@ -17,6 +17,9 @@ wf_status wf_spawn(const struct wf_program *programs, int count, const char *var
 /* Frees the handle; the job goes on. Once this returns, `ended` is not running and will not run. */
 void wf_spawn_forget(struct wf_spawned *job);
 
+/* Holds the port at which a spawned job finds its parent. */
+#define WF_PARENT_VARIABLE "_WEFT_PARENT"
+
 /* The value that the spawner of this job gave the variable. NULL if the job was not spawned, even if the variable is
  * set: a program that a spawned rank starts by other means inherits it. */
 const char *wf_spawn_variable(const char *name);

@@ -9,6 +9,7 @@
 #include "api/mpi/status.h"
 #include "collectives/counts.h"
 #include "engine/baton.h"
+#include "engine/inspect/waits.h"
 
 /* Which of a collective's three calls was made. */
 struct wf_mpi_form {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "api/mpi/request.h"
+#include "engine/inspect/waits.h"
 #include "engine/progress.h"
 
 enum patience {
@@ -97,7 +98,7 @@ static bool one_has_ended(void *set)
 static wf_status complete_one(MPI_Request *handle, int *flag, MPI_Status *status, enum patience patience)
 {
     if (WF_UNLIKELY(standing_of(*handle) == INVALID)) return refuse(*handle, "request");
-    *flag = await(one_has_ended, &(struct set){.handles = handle}, patience);
+    *flag = await(one_has_ended, &(struct set){.handles = handle, .count = 1}, patience);
     return *flag ? collect(handle, status, patience) : WF_OK;
 }
 
@@ -339,6 +340,26 @@ wf_status wf_mpi_request_get_status_some(int incount, const MPI_Request array_of
     return complete_some(incount, (MPI_Request *)array_of_requests, outcount, array_of_indices, array_of_statuses,
                          PEEK);
 }
+
+/* ---- For `weft why` ---- */
+
+static void describe_all(void *argument, struct wf_needs *needs)
+{
+    const struct set *set = argument;
+    struct wf_request *request;
+    for (int i = 0; i < set->count; i++)
+        if (look_up(set->handles[i], &request) == RUNNING) wf_needs_request(needs, request);
+}
+
+static void describe_any(void *set, struct wf_needs *needs)
+{
+    wf_needs_any_one(needs);
+    describe_all(set, needs);
+}
+
+WF_DESCRIBE_CONDITION(one_has_ended, describe_all)
+WF_DESCRIBE_CONDITION(all_have_ended, describe_all)
+WF_DESCRIBE_CONDITION(any_has_ended, describe_any)
 
 /* ---- Cancelling and freeing ---- */
 

@@ -4,6 +4,7 @@
 
 #include "api/mpi/call.h"
 #include "engine/engine.h"
+#include "engine/inspect/report.h"
 
 struct wf_mpi_errhandler {
     MPI_Errhandler handle;
@@ -108,6 +109,7 @@ static _Noreturn void end_job(int class, const char *reason)
 {
     /* If a rank of this job has died, the launcher is about to say so, and its status is the one that counts. */
     if (class == MPI_ERR_PROC_ABORTED) nanosleep(&(struct timespec){.tv_nsec = 500 * WF_MS}, NULL);
+    wf_report_salvage();
     /* An exit status has eight bits, and must not read as success. */
     wf_launcher_abort(class > 0 && class <= MPI_ERR_LASTCODE ? class : MPI_ERR_OTHER, reason);
 }

@@ -247,6 +247,11 @@ def call(function: Function) -> str:
     return f"{function.implementation}({', '.join(arguments)})"
 
 
+def may_wait(function: Function) -> bool:
+    """Errs towards yes, but not for the hottest calls, nor for those that a user's reduction makes during a wait."""
+    return function.name not in ("Isend", "Irecv") and function.chapter != "Datatypes"
+
+
 def checked_body(function: Function) -> Iterator[str]:
     parameters = function.parameters + function.form
     narrowed = [each for each in parameters if is_narrowed(function, each)]
@@ -258,6 +263,7 @@ def checked_body(function: Function) -> Iterator[str]:
             yield f'if (WF_UNLIKELY({test})) return wf_mpi_raise(wf_mpi_null("{each.name}"), {raise_on});'
     for each in narrowed:
         yield f"{WIDENED[each.type][True]} {each.name}_wide = {'*' + each.name if each.direction == 'inout' else 0};"
+    yield from [f'wf_this_call = "{function.symbol}";'] * may_wait(function)
     yield "wf_status failure = WF_OK;"
     yield from ["wf_baton_take();"] * ("batonless" not in function.flags)
     for each in parameters:

@@ -8,6 +8,7 @@
 #include "api/mpi/call.h"
 #include "collectives/dynamic/dynamic.h"
 #include "engine/engine.h"
+#include "engine/inspect/report.h"
 
 enum phase { UNTOUCHED, STARTING, RUNNING, ENDING, ENDED };
 
@@ -67,6 +68,7 @@ wf_status wf_mpi_init_thread(WF_UNUSED int *argc, WF_UNUSED char ***argv, int re
     if (status) return status;
     *provided = thread_level = required;
     main_thread = pthread_self();
+    if (required == MPI_THREAD_MULTIPLE) wf_waits.threaded = true;
     wf_mpi_users++;
     phase = RUNNING;
     return WF_OK;
@@ -110,6 +112,7 @@ wf_status wf_mpi_finalize(void)
     status = last_failure(status, wf_mpi_run_finalizers(NULL));
     wf_mpi_blame(wf_mpi_default_comm()); /* Its handler is gone by the time a failure is raised. */
     wf_mpi_world_destroy();
+    wf_this_call = "MPI_Finalize"; /* The attributes' callbacks may have made other calls. */
     wf_baton_give();
     status = last_failure(status, wf_engine_close(WF_WHOLE_JOB));
     if (!status) wf_mpi_blame(NULL);
@@ -149,6 +152,7 @@ wf_status wf_mpi_is_thread_main(int *flag)
 
 wf_status wf_mpi_abort(WF_UNUSED MPI_Comm comm, int code)
 {
+    wf_report_salvage();
     wf_set_last_error("MPI_Abort was called with the code %d", code);
     wf_launcher_abort(code, wf_last_error());
 }

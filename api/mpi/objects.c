@@ -38,6 +38,8 @@ static wf_status add_state(struct wf_comm *comm, struct wf_mpi_errhandler *errha
     *state = (struct wf_mpi_comm){.handle = MPI_COMM_NULL, .errhandler = wf_mpi_errhandler_hold(errhandler)};
     comm->owner = state;
     comm->free_owner = free_state;
+    comm->name = &state->name;
+    if (comm->side) comm->side->name = comm->name;
     return WF_OK;
 }
 

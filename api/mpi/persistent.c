@@ -37,7 +37,8 @@ static void destroy(struct wf_request *request)
 static wf_status prepare(const void *buf, MPI_Count count, MPI_Datatype datatype, int rank, int tag,
                          struct wf_comm *comm, enum mode mode, MPI_Request *handle)
 {
-    static const struct wf_request_ops ops = {.start = start, .cancel = wf_relay_cancel, .destroy = destroy};
+    static const struct wf_request_ops ops = {
+        .start = start, .cancel = wf_relay_cancel, .destroy = destroy, .describe = wf_relay_describe};
     struct wf_mpi_side side;
     wf_status status =
         (mode == RECEIVE ? wf_mpi_check_receive : wf_mpi_check_send)(buf, count, datatype, rank, tag, comm, &side);

@@ -22,7 +22,7 @@ static void destroy(struct wf_request *request)
     free(state);
 }
 
-static const struct wf_request_ops ops = {.cancel = wf_relay_cancel, .destroy = destroy};
+static const struct wf_request_ops ops = {.cancel = wf_relay_cancel, .destroy = destroy, .describe = wf_relay_describe};
 
 /* The send goes first, since the peer is waiting for it. If the receive cannot start, the send must still end. */
 static wf_status start(struct wf_comm *comm, const struct exchange *exchange, unsigned flags, struct wf_request **send,

@@ -41,6 +41,7 @@ wf_status wf_mpi_session_init(struct wf_mpi_info *info, struct wf_mpi_errhandler
     if (!session) return WF_ERR_NO_MEMORY;
     session->handle = (MPI_Session)made;
     session->thread_level = level;
+    wf_waits.threaded = true; /* Other sessions may be in other threads, whatever the level. */
     session->errhandler = wf_mpi_errhandler_hold(errhandler);
     status = without_baton(wf_engine_open);
     if (status) {

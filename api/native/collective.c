@@ -19,6 +19,7 @@ static struct call enter(weft_group *group, weft_request **request)
     call.status = wf_native_enter_group(group, &call.comm);
     return call;
 }
+#define enter(...) WF_NATIVE_NAMED(enter(__VA_ARGS__))
 
 static struct call enter_rooted(weft_group *group, int root, weft_request **request)
 {

@@ -20,6 +20,7 @@ static wf_status enter_side(const weft_group *group, weft_group **bridge, const 
     if (!status) *bridge = NULL;
     return status;
 }
+#define enter_side(...) WF_NATIVE_NAMED(enter_side(__VA_ARGS__))
 
 /* ---- Ports ---- */
 

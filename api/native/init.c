@@ -58,6 +58,8 @@ weft_status wf_native_failure(wf_status status, const char *call)
 static wf_status start(void)
 {
     static uint64_t starts; /* So that a message left over from one round is not seen in the next. */
+    wf_this_call = "weft_init";
+    wf_waits.threaded = true;
     wf_status status = wf_engine_open(WF_WHOLE_JOB);
     if (status) return status;
     wf_baton_take();

@@ -17,6 +17,7 @@ static inline wf_status start_send(weft_group *group, int dest, int tag, const v
     if (!status) status = wf_native_check_buffer(data, length, "data");
     return status ? status : wf_send(comm, &buffer, dest, tag, flags, request);
 }
+#define start_send(...) WF_NATIVE_NAMED(start_send(__VA_ARGS__))
 
 static inline wf_status enter_to_match(weft_group *group, int source, int tag, struct wf_comm **comm)
 {
@@ -24,6 +25,7 @@ static inline wf_status enter_to_match(weft_group *group, int source, int tag, s
     if (!status && source != WEFT_ANY) status = wf_native_check_rank(*comm, source, "source");
     return status || tag == WEFT_ANY ? status : wf_native_check_tag(tag);
 }
+#define enter_to_match(...) WF_NATIVE_NAMED(enter_to_match(__VA_ARGS__))
 
 static inline wf_status start_receive(weft_group *group, int source, int tag, void *memory, size_t capacity,
                                       unsigned flags, struct wf_request **request)

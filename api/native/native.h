@@ -4,6 +4,7 @@
 #include <weft.h>
 
 #include "engine/baton.h"
+#include "engine/inspect/waits.h"
 #include "engine/request.h"
 
 /* NULL unless Weft is initialised. */
@@ -74,6 +75,12 @@ static inline wf_status wf_native_enter_group(const weft_group *group, struct wf
     wf_status status = wf_native_enter();
     return status ? status : wf_native_find_group(group, "group", comm);
 }
+
+/* Has a public call give its name for `weft why` before it enters. A helper that enters for it gives none. */
+#define WF_NATIVE_NAMED(entry) (__builtin_strncmp(__func__, "weft_", 5) == 0 ? wf_this_call = __func__ : NULL, (entry))
+#define wf_native_enter() WF_NATIVE_NAMED(wf_native_enter())
+#define wf_native_enter_with(...) WF_NATIVE_NAMED(wf_native_enter_with(__VA_ARGS__))
+#define wf_native_enter_group(...) WF_NATIVE_NAMED(wf_native_enter_group(__VA_ARGS__))
 
 /* NULL stands for an operation that finished at once. */
 weft_request *wf_native_export_request(struct wf_request *request);

@@ -71,6 +71,17 @@ static bool any_has_ended(void *argument)
     return !any_running;
 }
 
+static void describe_any(void *argument, struct wf_needs *needs)
+{
+    const struct set *set = argument;
+    struct wf_request *request;
+    wf_needs_any_one(needs);
+    for (size_t i = 0; i < set->count; i++)
+        if (set->handles[i] && !find(set->handles[i], &request)) wf_needs_request(needs, request);
+}
+
+WF_DESCRIBE_CONDITION(any_has_ended, describe_any)
+
 static inline wf_status wait_for_any(weft_request **handles, size_t count, int64_t deadline, size_t *index,
                                      weft_message *message)
 {

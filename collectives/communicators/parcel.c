@@ -100,7 +100,7 @@ struct sending {
 
 static wf_status send(const struct wf_channel *channel, struct wf_buffer buffer, struct wf_request **request)
 {
-    return wf_send(channel->comm, &buffer, channel->to, channel->tag, WF_ATTENDED, request);
+    return wf_send(channel->comm, &buffer, channel->to, channel->tag, WF_ATTENDED | WF_OWN_BUSINESS, request);
 }
 
 static void start_sending(const struct wf_channel *channel, const struct head *head, const struct wf_parcel *parcel,

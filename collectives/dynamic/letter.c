@@ -77,7 +77,7 @@ wf_status wf_line_post(struct wf_comm *line, enum wf_line_tag tag, const void *d
     struct wf_buffer copy = wf_bytes(malloc(size), size);
     if (!copy.base) return wf_no_memory();
     memcpy(copy.base, data, size);
-    wf_status status = wf_send(line, &copy, 0, tag, 0, &send);
+    wf_status status = wf_send(line, &copy, 0, tag, WF_OWN_BUSINESS, &send);
     if (send)
         wf_request_then(send, posted, copy.base);
     else

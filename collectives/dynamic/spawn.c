@@ -14,8 +14,6 @@
 #include "engine/service.h"
 #include "providers-glue/spawn.h"
 
-#define PARENT_VARIABLE "_WEFT_PARENT"
-
 /* ---- The parent ---- */
 
 struct brood {
@@ -53,12 +51,12 @@ static void hear_of_end(struct wf_service *service)
 
 static wf_status launch(struct brood *brood, const struct wf_spawn_order *order)
 {
-    char variable[sizeof PARENT_VARIABLE "=" + WF_PORT_TEXT_SIZE];
+    char variable[sizeof WF_PARENT_VARIABLE "=" + WF_PORT_TEXT_SIZE];
     /* Only another launcher can put the children on other hosts. */
     wf_status status = wf_port_open(wf_launcher_kind() == WF_OTHER_LAUNCHER, brood->port);
     if (!status) status = wf_service_adopt(&brood->end, brood->end_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (status) return status;
-    snprintf(variable, sizeof variable, PARENT_VARIABLE "=%s", brood->port);
+    snprintf(variable, sizeof variable, WF_PARENT_VARIABLE "=%s", brood->port);
     wf_baton_give();
     status = wf_spawn(order->programs, order->count, variable, job_ended, brood, &brood->job);
     wf_baton_take();
@@ -131,7 +129,7 @@ wf_status wf_parent_meet(void)
     static struct wf_closer closer = {.run = forget_parent};
     static bool met;
     struct wf_comm *world;
-    const char *port = met ? NULL : wf_spawn_variable(PARENT_VARIABLE);
+    const char *port = met ? NULL : wf_spawn_variable(WF_PARENT_VARIABLE);
     if (!port) return WF_OK;
     met = true;
     wf_status status = wf_comm_make(wf_group_hash(WF_KNOCK_CONTEXT, wf_engine.world), wf_engine.world, NULL, &world);

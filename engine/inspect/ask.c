@@ -1,5 +1,6 @@
 #include "engine/inspect/ask.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,13 @@
 #define TIME_TO_PASS_BACK WF_SECOND
 
 /* ---- Finding jobs ---- */
+
+/* The letter keeps it from being taken for a pid. */
+const char *wf_job_id_text(uint64_t id, char text[WF_JOB_ID_SIZE])
+{
+    snprintf(text, WF_JOB_ID_SIZE, "j%08" PRIx32, (uint32_t)(id >> 32));
+    return text;
+}
 
 /* Anybody can make up a name, so only those count whose sockets the kernel says are this user's. */
 static wf_status add_job(const struct wf_control_name *names, size_t count, struct wf_seen_job *job)

@@ -41,6 +41,10 @@ struct wf_seen_job {
     } * local; /* By rising rank. */
 };
 
+/* As `weft ps` shows it. */
+enum { WF_JOB_ID_SIZE = 10 };
+const char *wf_job_id_text(uint64_t id, char text[WF_JOB_ID_SIZE]);
+
 /* All of them, or with an `id` that is not 0, that one if it is there. */
 wf_status wf_jobs_find(uint64_t id, struct wf_seen_job **jobs, size_t *count);
 void wf_jobs_free(struct wf_seen_job *jobs, size_t count);

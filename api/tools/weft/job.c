@@ -1,6 +1,5 @@
 #include "api/tools/weft/job.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,13 +31,6 @@ const struct argp job_argp = {
 
 /* ---- Finding the job ---- */
 
-/* The letter keeps it from being taken for a pid. */
-const char *job_id_text(uint64_t id, char text[JOB_ID_SIZE])
-{
-    snprintf(text, JOB_ID_SIZE, "j%08" PRIx32, (uint32_t)(id >> 32));
-    return text;
-}
-
 enum { UNRELATED = INT_MAX };
 
 /* In generations, from a process down to the nearest of the job's ranks. */
@@ -57,8 +49,8 @@ static int distance_to(const struct wf_seen_job *job, long ancestor)
 
 static int distance_from(const char *word, const struct wf_seen_job *job)
 {
-    char id[JOB_ID_SIZE], *end;
-    if (!word || strcasecmp(word, job_id_text(job->id, id)) == 0) return 0;
+    char id[WF_JOB_ID_SIZE], *end;
+    if (!word || strcasecmp(word, wf_job_id_text(job->id, id)) == 0) return 0;
     long pid = strtol(word, &end, 10);
     return *end || pid <= 1 ? UNRELATED : distance_to(job, pid);
 }

@@ -7,8 +7,6 @@
 #include "api/tools/weft/commands.h"
 #include "engine/inspect/ask.h"
 
-enum { JOB_ID_SIZE = 10 };
-
 struct job_options {
     const char *job; /* NULL if it was left out. */
     bool json;
@@ -26,9 +24,6 @@ bool job_refresh(struct wf_seen_job **job);
 
 /* As wf_job_ask(). */
 struct wf_reply *job_ask(const struct wf_seen_job *job, struct wf_query query, int64_t patience);
-
-/* As `weft ps` shows it. */
-const char *job_id_text(uint64_t id, char text[JOB_ID_SIZE]);
 
 /* Prints a value on one line and frees it. */
 void print_json(json_t *value);

@@ -26,11 +26,10 @@ static error_t take_option(int key, char *value, struct argp_state *state)
 }
 
 const struct argp pause_argp = {
-    .options = (const struct argp_option[]){{.name = "timeout",
-                                             .key = 't',
-                                             .arg = "SECONDS",
-                                             .doc = "how long to wait for the ranks (default 10)"},
-                                            {0}},
+    .options =
+        (const struct argp_option[]){
+            {.name = "timeout", .key = 't', .arg = "SECONDS", .doc = "how long to wait for the ranks (default 10)"},
+            {0}},
     .parser = take_option,
     .children = (const struct argp_child[]){{.argp = &job_argp}, {0}},
 };
@@ -38,15 +37,16 @@ const struct argp pause_argp = {
 static struct wf_seen_job *parse(int count, char **words, const char *purpose, struct pause_options *options)
 {
     const struct argp_child children[] = {{.argp = &pause_argp}, {0}};
-    argp_parse(&(struct argp){.args_doc = "[JOB]", .doc = purpose, .children = children}, count, words, 0, NULL, options);
+    argp_parse(&(struct argp){.args_doc = "[JOB]", .doc = purpose, .children = children}, count, words, 0, NULL,
+               options);
     return job_find(options->job.job);
 }
 
 static int report(struct wf_seen_job *job, bool json, const char *state, bool changed, int64_t start)
 {
-    char id[JOB_ID_SIZE];
+    char id[WF_JOB_ID_SIZE];
     double seconds = (double)(wf_now() - start) / (double)WF_SECOND;
-    job_id_text(job->id, id);
+    wf_job_id_text(job->id, id);
     if (json)
         print_json(json_pack("{ss si ss sb sf}", "job", id, "ranks", job->size, "state", state, "changed", changed,
                              "seconds", seconds));
