@@ -9,6 +9,7 @@ enum wf_message_flags {
     WF_ATTENDED = 4,     /* The caller will wait for this before it returns to the application. */
     WF_FAILED_PEER = 8,  /* Send no data, and make the receive end with WF_ERR_PEER. */
     WF_FAILED_SIZE = 16, /* The same, with WF_ERR_TRUNCATE. */
+    WF_FAILED = WF_FAILED_PEER | WF_FAILED_SIZE,
     WF_OWN_BUSINESS = 32 /* Weft sends it for itself, so it counts as control traffic. */
 };
 

@@ -18,7 +18,7 @@ static void copy_to(struct wf_request *receive, const struct wf_envelope *envelo
         wf_buffer_read(from, offset, piece, length);
         wf_receive_store(receive, offset, piece, length);
     }
-    wf_receive_finish(receive, envelope, flags & (WF_FAILED_PEER | WF_FAILED_SIZE), from->bytes);
+    wf_receive_finish(receive, envelope, flags & WF_FAILED, from->bytes);
 }
 
 void wf_receive_from_self(struct wf_request *receive, struct wf_message *message)
@@ -56,7 +56,7 @@ wf_status wf_send_to_self(struct wf_comm *comm, const struct wf_envelope *envelo
     struct wf_message *message = wf_message_new(wf_peers.self, envelope, buffer->bytes, copied ? buffer->bytes : 0);
     if (!message) return wf_no_memory();
     if (copied) {
-        message->failure = flags & (WF_FAILED_PEER | WF_FAILED_SIZE);
+        message->failure = flags & WF_FAILED;
         wf_buffer_read(buffer, 0, message->data, buffer->bytes);
     } else if ((*request = message->own_send = wf_request_new(comm, &ops, message))) {
         wf_request_set_buffer(*request, buffer, flags);

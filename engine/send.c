@@ -8,8 +8,6 @@
 #include "engine/link.h"
 #include "engine/progress.h"
 
-enum { FAILURE_FLAGS = WF_FAILED_PEER | WF_FAILED_SIZE };
-
 static void cancel(struct wf_request *request);
 static const struct wf_request_ops send_ops = {.cancel = cancel, .describe = wf_send_describe};
 
@@ -96,7 +94,7 @@ static WF_INLINE bool write_whole(struct wf_peer *peer, const struct wf_envelope
     struct wf_ring_space space = wf_link_reserve(peer, bytes);
     if (WF_UNLIKELY(!space.head)) return false;
     fill_body(peer, buffer, 0, space.body, bytes);
-    wf_link_commit(peer, space, WF_FRAME_MESSAGE, flags & FAILURE_FLAGS, envelope, bytes);
+    wf_link_commit(peer, space, WF_FRAME_MESSAGE, flags & WF_FAILED, envelope, bytes);
     peer->credit -= (int64_t)bytes + WF_FRAME_COST;
     return true;
 }
@@ -116,7 +114,7 @@ static bool write_offer(struct wf_request *request)
     if (offer.pushed) peer->credit -= (int64_t)offer.pushed + WF_FRAME_COST;
     if (!buffer->layout && !(request->flags & WF_ATTENDED) && peer->writer) offer.address = (uintptr_t)buffer->base;
 
-    unsigned flags = (request->flags & FAILURE_FLAGS) | (request->flags & WF_SYNCHRONOUS ? WF_OFFER_SYNCHRONOUS : 0) |
+    unsigned flags = (request->flags & WF_FAILED) | (request->flags & WF_SYNCHRONOUS ? WF_OFFER_SYNCHRONOUS : 0) |
                      (buffer->layout ? 0 : WF_OFFER_CONTIGUOUS);
     *(struct wf_offer *)space.body = offer;
     wf_link_commit(peer, space, WF_FRAME_OFFER, flags, &send->envelope, sizeof offer);
@@ -287,7 +285,7 @@ wf_status wf_send(struct wf_comm *comm, const struct wf_buffer *buffer, int dest
     struct wf_peer *peer = wf_peer_of(comm->remote, dest);
     *request = NULL;
     if (WF_UNLIKELY(!peer)) return WF_ERR_NO_MEMORY;
-    if (WF_UNLIKELY(flags & FAILURE_FLAGS)) buffer = &nothing;
+    if (WF_UNLIKELY(flags & WF_FAILED)) buffer = &nothing;
     wf_meter_send(peer, flags, buffer->bytes);
     if (WF_UNLIKELY(!goes_whole(peer, buffer->bytes, flags) || !wf_list_is_empty(&peer->sends) ||
                     !write_whole(peer, &envelope, buffer, flags)))

@@ -105,7 +105,7 @@ static void settle(struct wf_transfer *transfer)
     if (transfer->sender_waits) answer(transfer, 0, (struct wf_answer){0});
     struct wf_envelope envelope = transfer->envelope;
     size_t bytes = transfer->offer.bytes;
-    unsigned failure = transfer->flags & (WF_FAILED_PEER | WF_FAILED_SIZE);
+    unsigned failure = transfer->flags & WF_FAILED;
     destroy(transfer);
     if (receive) wf_receive_finish(receive, &envelope, failure, bytes);
 }
@@ -145,7 +145,7 @@ static void keep(struct wf_transfer *transfer)
         return;
     }
     transfer->message->transfer = transfer;
-    transfer->message->failure = transfer->flags & (WF_FAILED_PEER | WF_FAILED_SIZE);
+    transfer->message->failure = transfer->flags & WF_FAILED;
     if (fetch) ask_for_stream(transfer, offer->bytes, 0);
     settle(transfer);
     wf_progress_notify();

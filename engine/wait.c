@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "engine/baton.h"
+#include "engine/endpoint.h"
 #include "engine/engine.h"
 #include "engine/inspect/waits.h"
 #include "engine/progress_thread.h"
@@ -179,6 +180,7 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
             continue;
         }
         if (news && deadline != WF_NEVER && wf_now() >= deadline) break;
+        if (!news && wf_endpoints.local.ep) wf_endpoints.ring.warm(wf_endpoints.local.ep);
         wf_baton_give();
         if (!news) wf_cpu_relax();
         wf_baton_take();

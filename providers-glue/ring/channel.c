@@ -1,5 +1,6 @@
 #include "providers-glue/ring/channel.h"
 
+#include <string.h>
 #include <sys/socket.h>
 
 #include "providers-glue/fence.h"
@@ -7,7 +8,9 @@
 enum {
     PUBLISH_EVERY = WF_RING_SLOTS / 8,
     FETCH_AHEAD = 4,
-    POOL_IS_QUICKER = 2 * WF_KIB, /* Past this, since a chunk needs no defusing. */
+    POOL_IS_QUICKER = 512,      /* Past this, since a chunk can be warmed and needs no defusing. */
+    MOST_WARMED = 128 * WF_KIB, /* Later pieces are written while the reader is busy anyway. */
+    WARMED_AT_ONCE = 4 * WF_KIB,
 };
 
 /* ---- Both ends ---- */
@@ -54,8 +57,7 @@ static void wake(const struct wf_ring_end *end, _Atomic uint32_t *bell)
 
 void wf_ring_pool_init(struct wf_ring_pool *pool, char *memory, int descriptor)
 {
-    *pool = (struct wf_ring_pool){.memory = memory, .descriptor = descriptor, .free_count = WF_RING_CHUNKS};
-    for (int i = 0; i < WF_RING_CHUNKS; i++) pool->free[i] = (uint8_t)(WF_RING_CHUNKS - 1 - i);
+    *pool = (struct wf_ring_pool){.memory = memory, .descriptor = descriptor, .free = UINT64_MAX};
     wf_list_init(&pool->writers);
 }
 
@@ -72,7 +74,7 @@ static void return_loans(struct wf_ring_writer *writer, uint64_t consumed)
 {
     struct wf_ring_pool *pool = writer->pool;
     while (writer->loan_count && writer->loans[writer->first_loan].position < consumed) {
-        pool->free[pool->free_count++] = writer->loans[writer->first_loan].chunk;
+        pool->free |= UINT64_C(1) << writer->loans[writer->first_loan].chunk;
         writer->first_loan = (writer->first_loan + 1) % WF_RING_CHUNKS_EACH;
         writer->loan_count--;
     }
@@ -81,6 +83,7 @@ static void return_loans(struct wf_ring_writer *writer, uint64_t consumed)
 void wf_ring_writer_stop(struct wf_ring_writer *writer)
 {
     return_loans(writer, UINT64_MAX);
+    if (writer->pool->run.writer == writer) writer->pool->run = (struct wf_ring_run){.over = true};
     wf_list_remove(&writer->end.node);
 }
 
@@ -102,13 +105,62 @@ static bool has_chunk(struct wf_ring_writer *writer)
     struct wf_ring_pool *pool = writer->pool;
     if (writer->loan_count == WF_RING_CHUNKS_EACH) catch_up(writer);
     if (writer->loan_count == WF_RING_CHUNKS_EACH) return false;
-    if (pool->free_count) return true;
+    if (pool->free) return true;
     WF_LIST_EACH (node, &pool->writers) {
         struct wf_ring_writer *other = WF_CONTAINER(node, struct wf_ring_writer, end.node);
         /* A starved writer's limit is how wf_ring_writer_relieved() sees news. */
         if (other->loan_count) return_loans(other, atomic_load(&other->end.segment->consumed));
     }
-    return pool->free_count > 0;
+    return pool->free;
+}
+
+static uint64_t but_lowest(uint64_t chunks)
+{
+    return chunks & (chunks - 1);
+}
+
+static char *lowest_chunk(const struct wf_ring_pool *pool, uint64_t chunks)
+{
+    return pool->memory + (size_t)__builtin_ctzll(chunks) * WF_RING_BODY_BYTES;
+}
+
+static void extend_run(struct wf_ring_run *run, struct wf_ring_writer *writer, size_t bytes)
+{
+    if (run->over) run->count = 0;
+    if (run->count++ == 0) run->bytes = bytes;
+    run->writer = writer;
+    run->over = false;
+}
+
+static void end_run(struct wf_ring_pool *pool)
+{
+    struct wf_ring_run *run = &pool->run;
+    size_t count = WF_MIN(WF_MIN(run->count, MOST_WARMED / run->bytes), WF_RING_CHUNKS_EACH / 2);
+    if (run->writer->loan_count + run->count > WF_RING_CHUNKS_EACH) catch_up(run->writer);
+    uint64_t later = pool->free;
+    while (count--) later = but_lowest(later);
+    run->cold = pool->free & ~later;
+    run->warm_bytes = 0;
+    run->over = true;
+}
+
+/* A chunk's lines are in its last reader's cache, and between distant cores taking them back is a third of a message's
+ * time. Unlike a prefetch, memset does it without fetching the old contents. */
+void wf_ring_pool_warm(struct wf_ring_pool *pool)
+{
+    struct wf_ring_run *run = &pool->run;
+    if (WF_LIKELY(!run->writer)) return;
+    if (!run->over) end_run(pool);
+    if (!run->cold) {
+        run->writer = NULL;
+        return;
+    }
+    size_t bytes = WF_MIN(wf_round_up(run->bytes - run->warm_bytes, WF_CACHE_LINE), WARMED_AT_ONCE);
+    memset(lowest_chunk(pool, run->cold) + run->warm_bytes, 0, bytes);
+    run->warm_bytes += bytes;
+    if (run->warm_bytes < run->bytes) return;
+    run->cold = but_lowest(run->cold);
+    run->warm_bytes = 0;
 }
 
 static WF_NOINLINE struct wf_ring_space reserve_long(struct wf_ring_writer *writer, size_t bytes)
@@ -121,12 +173,15 @@ static WF_NOINLINE struct wf_ring_space reserve_long(struct wf_ring_writer *writ
     if (!pooled)
         return (struct wf_ring_space){slot->head, bytes <= WF_RING_SHORT_BYTES ? slot->body : (char *)(slot + 1)};
 
-    uint8_t chunk = pool->free[--pool->free_count];
+    char *body = lowest_chunk(pool, pool->free);
+    uint8_t chunk = (uint8_t)__builtin_ctzll(pool->free);
+    pool->free = but_lowest(pool->free);
+    extend_run(&pool->run, writer, bytes);
     unsigned loan = (writer->first_loan + writer->loan_count++) % WF_RING_CHUNKS_EACH;
     writer->loans[loan].position = writer->end.at.position;
     writer->loans[loan].chunk = chunk;
     writer->chunk = chunk + 1;
-    return (struct wf_ring_space){slot->head, pool->memory + (size_t)chunk * WF_RING_BODY_BYTES};
+    return (struct wf_ring_space){slot->head, body};
 }
 
 struct wf_ring_space wf_ring_reserve(struct wf_ring_writer *writer, size_t bytes)
@@ -228,6 +283,7 @@ static WF_NOINLINE enum wf_ring_verdict read_long(struct wf_ring_reader *reader,
                                                   unsigned chunk)
 {
     const void *body = find_long_body(reader, bytes, chunk);
+    if (chunk) __builtin_prefetch(reader->end.at.slot + 1); /* It arrives during the copy. */
     return body ? read_one(reader, deliver, body, bytes, chunk) : WF_RING_REFUSE;
 }
 

@@ -12,7 +12,7 @@ enum {
     WF_RING_SHORT_BYTES = 32, /* A body that fits in its slot. Longer ones fill the slots that follow. */
     WF_RING_SLACK = WF_RING_INLINE_BYTES / WF_CACHE_LINE, /* The last message of a lap may run on past the end. */
     WF_RING_SLOTS = WF_RING_SEGMENT_BYTES / WF_CACHE_LINE - WF_RING_SLACK - 4,
-    WF_RING_CHUNKS = 96,
+    WF_RING_CHUNKS = 64,
     WF_RING_POOL_BYTES = WF_RING_CHUNKS * WF_RING_BODY_BYTES,
     WF_RING_CHUNKS_EACH = 16, /* One writer's share of the pool. */
 };
@@ -36,6 +36,7 @@ struct wf_ring_segment {
     _Alignas(2 * WF_CACHE_LINE) struct wf_ring_slot slots[WF_RING_SLOTS + WF_RING_SLACK];
 };
 
+_Static_assert(WF_RING_CHUNKS == 64, "one word lists the free chunks");
 _Static_assert(sizeof(struct wf_ring_slot) == WF_CACHE_LINE, "a short message is one cache line");
 _Static_assert(sizeof(struct wf_ring_segment) == WF_RING_SEGMENT_BYTES, "the documented cost of a peer");
 
@@ -58,9 +59,17 @@ struct wf_ring_end {
 struct wf_ring_pool {
     char *memory;
     int descriptor;
-    int free_count;
-    uint8_t free[WF_RING_CHUNKS];
+    uint64_t free; /* A bit for each chunk. The lowest goes first, so that prefetchers run on from one into the next. */
     struct wf_list writers;
+
+    /* The latest run of messages that took chunks, which the next is likely to resemble. */
+    struct wf_ring_run {
+        struct wf_ring_writer *writer; /* Of its last message. NULL when there is nothing more to warm. */
+        size_t count, bytes;           /* The bytes of its first. */
+        bool over;
+        uint64_t cold;     /* The chunks that the next will take, and that are still to be warmed. */
+        size_t warm_bytes; /* Of the lowest of those. */
+    } run;
 };
 
 struct wf_ring_writer {
@@ -86,6 +95,8 @@ struct wf_ring_reader {
 };
 
 void wf_ring_pool_init(struct wf_ring_pool *pool, char *memory, int descriptor);
+
+void wf_ring_pool_warm(struct wf_ring_pool *pool);
 
 /* The writer joins the pool's list until it stops. */
 void wf_ring_writer_start(struct wf_ring_writer *writer, struct wf_ring_segment *segment, struct wf_ring_pool *pool);

@@ -50,6 +50,11 @@ static bool consume(struct fid_ep *ep, wf_ring_deliver *deliver)
     return any;
 }
 
+static void warm(struct fid_ep *ep)
+{
+    wf_ring_pool_warm(&station_of(ep)->pool);
+}
+
 static int attention_fd(struct fid_ep *ep)
 {
     struct wf_ring_station *station = station_of(ep);
@@ -81,6 +86,7 @@ static struct wf_ring_ops in_place_ops = {
     .settled = wf_ring_settled,
     .read_remote = read_remote,
     .consume = consume,
+    .warm = warm,
     .attention_fd = attention_fd,
     .attend = attend,
     .forget = forget,

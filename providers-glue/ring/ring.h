@@ -56,6 +56,9 @@ struct wf_ring_ops {
     /* Makes no system call. Returns whether any message was consumed. */
     bool (*consume)(struct fid_ep *ep, wf_ring_deliver *deliver);
 
+    /* Spends a moment of idleness on making the next long message quicker. */
+    void (*warm)(struct fid_ep *ep);
+
     /* Connections come and go only in attend(), which is due when this descriptor is readable. */
     int (*attention_fd)(struct fid_ep *ep);
     void (*attend)(struct fid_ep *ep, wf_ring_deliver *deliver, wf_ring_gone *gone);

@@ -116,6 +116,19 @@ Test(ring, stalled_readers_do_not_hold_up_another)
     cr_assert_eq(bytes, WF_RING_INLINE_BYTES);
 }
 
+Test(ring, warming_spoils_no_unread_message)
+{
+    uint64_t seed = 7;
+    while (sent < 3000) {
+        seed = seed * 6364136223846793005U + 1;
+        for (uint64_t i = seed >> 32 & 3; i > 0; i--) write_message(writer, (seed >> 40) % WF_RING_BODY_BYTES + 1);
+        for (uint64_t i = seed >> 56 & 31; i > 0; i--) ring->warm(near.ep);
+        if (seed >> 61 == 0) ring->consume(far.ep, check_message);
+    }
+    ring->consume(far.ep, check_message);
+    cr_assert_eq(received, sent);
+}
+
 Test(ring, the_doorbell_rings_only_for_a_sleeper)
 {
     cr_assert(write_message(writer, 8));
