@@ -22,6 +22,9 @@ FOLDERS = """
     threads/pt2pt threads/coll threads/comm threads/init threads/part threads/spawn
     errors/pt2pt errors/coll errors/comm errors/datatype errors/group errors/attr errors/topo errors/spawn
 """.split()
+FOLDERS += [f"{language}/{folder}" for language in ("f77", "f90")
+            for folder in "attr coll comm datatype ext info init io profile pt2pt rma spawn topo".split()]
+FOLDERS += ["f90/f90types", "f90/misc", "f90/timer"]
 LISTS = ["testlist", "testlist.dtp"]  # The others only vary MPICH's settings.
 VERDICTS = ["passed", "failed", "skipped"]
 DEFAULT_SECONDS = 180
@@ -71,7 +74,7 @@ class Suite:
             places = [root / folder / name for root in (self.built, self.source) if (root / folder / name).exists()]
             for words in read_words(places[0]) if places else []:
                 found.append(Test(folder, words[0], words[1] if len(words) > 1 else "2", words[2:]))
-        return found
+        return [test for place, test in enumerate(found) if test not in found[:place]]
 
     def select(self, choice: str) -> list[Test]:
         if (self.source / choice).is_dir():
