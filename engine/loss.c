@@ -99,8 +99,8 @@ void wf_peer_lose_on_way(struct wf_peer *peer, int error, const char *paths_and_
 {
     char reason[WF_ERROR_TEXT_SIZE];
     if (peer->loss) return;
-    peer->cut_off = error != ECONNRESET && error != ECONNREFUSED;
-    peer->died = peer->cut_off || (!wf_peer_is_foreign(peer) && wf_patrol_job_is_whole());
+    peer->way.error = error;
+    peer->died = wf_way_is_cut(&peer->way) || (!wf_peer_is_foreign(peer) && wf_patrol_job_is_whole());
     snprintf(reason, sizeof reason, "%s (%s from rank %d on %s %s)",
              error == ECONNRESET ? "has ended, or its connection was reset" : "cannot be reached",
              wf_provider_names[peer->fabric->provider->id], wf_this_process.rank, wf_own_card.host, paths_and_causes);
@@ -114,7 +114,7 @@ void wf_peer_lose(struct wf_peer *peer, int error)
     if (provider && !provider->one_host) {
         /* That is how the provider reports what it held when a connection broke. */
         if (error == ECANCELED) error = ECONNRESET;
-        snprintf(text, sizeof text, "%s: %s", wf_path_text(&peer->way.address, path), wf_fabric_error_text(error));
+        snprintf(text, sizeof text, "%s: %s", wf_peer_path_text(peer, path), wf_fabric_error_text(error));
         wf_peer_lose_on_way(peer, error, text);
     } else if (provider && error != ECONNRESET && error != ECONNREFUSED && error != ESRCH) {
         snprintf(text, sizeof text, "cannot be reached (%s: %s)", wf_provider_names[provider->id],

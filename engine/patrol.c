@@ -128,7 +128,7 @@ static void visit(struct wf_peer *peer, void *unused WF_UNUSED)
     vigil->calm_rounds = vigil->silent_rounds >= SILENT_ROUNDS ? 0 : WF_MIN(vigil->calm_rounds, patrol.patience) + 1;
     if (awaited) (void)wf_peer_ask_card(peer);
     if (!vigil->calm_rounds) suspect(peer);
-    if (vigil->calm_rounds > patrol.patience && peer->watched) wf_way_unwatch(peer);
+    if (vigil->calm_rounds > patrol.patience && wf_call_is_connected(peer->way.sentinel)) wf_way_unwatch(peer);
 }
 
 /* ---- The launcher's fence ---- */
@@ -141,9 +141,9 @@ static void guard_fence(void)
     await(wf_engine.world, WF_ANY_SOURCE);
     WF_LIST_EACH (node, &wf_peers.buried) {
         const struct wf_peer *peer = WF_CONTAINER(node, struct wf_peer, lost);
-        if (is_remote_rank(peer->process) && (!lost || !lost->cut_off)) lost = peer;
+        if (is_remote_rank(peer->process) && (!lost || !wf_way_is_cut(&lost->way))) lost = peer;
     }
-    if (lost && ++patrol.hopeless_rounds >= (lost->cut_off ? GRACE_ROUNDS : patrol.patience))
+    if (lost && ++patrol.hopeless_rounds >= (wf_way_is_cut(&lost->way) ? GRACE_ROUNDS : patrol.patience))
         wf_launcher_break_fence(lost->loss);
 }
 

@@ -213,6 +213,11 @@ const char *wf_peer_fabric_address(const struct wf_peer *peer)
     return peer->card.stock == WF_PROVIDER_TCP ? (const char *)&peer->way.address : peer->card.stock_address;
 }
 
+const char *wf_peer_path_text(const struct wf_peer *peer, char text[WF_PATH_TEXT_SIZE])
+{
+    return wf_path_text(&peer->way.address, text);
+}
+
 void wf_peer_forget_route(struct wf_peer *peer)
 {
     wf_service_close(&peer->sentinel);

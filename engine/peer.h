@@ -63,7 +63,6 @@ struct wf_peer {
     struct wf_list lost; /* In wf_peers.doomed, then in wf_peers.buried. */
     char *loss;          /* Why it is lost, or NULL. */
     bool buried, died;   /* It died if it went without a goodbye that was due. */
-    bool cut_off; /* Its host does not answer. */
 };
 
 extern struct wf_peers {
@@ -104,6 +103,9 @@ bool wf_peer_ask_card(struct wf_peer *peer);
 /* Chooses the endpoint that reaches a peer whose card is at hand. If there is none, the peer is lost. */
 bool wf_peer_route(struct wf_peer *peer);
 const char *wf_peer_fabric_address(const struct wf_peer *peer);
+
+/* For people, of a peer on a network: "by eth0 to 10.0.0.2:40000". Returns `text`. */
+const char *wf_peer_path_text(const struct wf_peer *peer, char text[WF_PATH_TEXT_SIZE]);
 
 /* Drops the route, and all that watches the peer along it. */
 void wf_peer_forget_route(struct wf_peer *peer);

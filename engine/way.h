@@ -2,6 +2,8 @@
  * is still there. */
 #pragma once
 
+#include <errno.h>
+
 #include "providers-glue/call.h"
 
 struct wf_peer;
@@ -10,11 +12,18 @@ struct wf_way {
     union wf_socket_address address; /* Of the peer's listener. It has no family until it has been found. */
     struct wf_call *search, *sentinel;
     int64_t invited_at; /* When this process asked to be called, or 0. */
+    int error; /* If the peer was lost on this way. */
     bool inviting;
     /* For a connection that serves both directions: one more than the index, on the caller's card, of the address that
      * it comes from. Otherwise 0. A hello carries it as its flags. */
     uint8_t origin;
 };
+
+/* Whether it has failed with no word from the peer's host. */
+static inline bool wf_way_is_cut(const struct wf_way *way)
+{
+    return way->error && way->error != ECONNRESET && way->error != ECONNREFUSED;
+}
 
 /* After the endpoint for other hosts has opened. Completes this process's card. May pass the baton on. */
 wf_status wf_ways_start(void);

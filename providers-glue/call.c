@@ -154,6 +154,11 @@ static bool listen_to(struct attempt *attempt, struct wf_beacon_reply *reply)
 
 /* ---- Calls ---- */
 
+bool wf_call_is_connected(const struct wf_call *call)
+{
+    return call && call->attempts->state == CONNECTED;
+}
+
 void wf_call_cancel(struct wf_call *call)
 {
     if (!call) return;

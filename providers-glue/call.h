@@ -29,5 +29,6 @@ struct wf_call *wf_call_search(const struct wf_paths *paths, uint16_t port, stru
 /* Holds a silent connection to a listener, and ends only by failing: when the process ends or its host falls silent. */
 struct wf_call *wf_call_hold(const union wf_socket_address *listener, wf_call_ended *ended, void *owner);
 
-/* Takes NULL too. */
+/* Both take NULL too. */
+bool wf_call_is_connected(const struct wf_call *call);
 void wf_call_cancel(struct wf_call *call);

@@ -7,6 +7,7 @@
 enum { EXIT_USAGE = 2 };
 
 int command_env(int count, char **words);
+int command_doctor(int count, char **words);
 int command_info(int count, char **words);
 int command_names(int count, char **words);
 int command_pause(int count, char **words);

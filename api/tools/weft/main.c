@@ -11,6 +11,7 @@ static const struct command {
 } commands[] = {
     {"env", "the settings that make ready-made MPI programs load Weft", command_env},
     {"info", "versions, providers, topology and settings", command_info},
+    {"doctor", "checks and times the links between hosts, under a launcher", command_doctor},
     {"names", "the names that live processes have published", command_names},
     {"pause", "bring a job's links to rest, and close its endpoints", command_pause},
     {"resume", "let a paused job carry on", command_resume},
