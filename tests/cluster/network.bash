@@ -19,15 +19,16 @@ side_by_side() { # FUNCTION ARGUMENT...
     return $failed
 }
 
-# Gives a host an interface that is up and leads nowhere. KIND is dummy, bridge or veth, which looks like any Ethernet.
+# Gives a host an interface that is up and leads nowhere. KIND is bridge, or veth, which looks like any Ethernet.
 decoy() { # HOST KIND NAME ADDRESS...
     local address
     {
-        case $2 in
-        veth) printf '%s\n' "link add $3 type veth peer name $3-end" "link set $3-end up" ;;
-        bridge) printf '%s\n' "link add $3 type bridge" "link add $3-port up master $3 type dummy" ;;
-        *) echo "link add $3 type $2" ;;
-        esac
+        if [ "$2" = bridge ]; then
+            printf '%s\n' "link add $3 type bridge" "link add $3-port up master $3 type veth peer name $3-end"
+        else
+            echo "link add $3 type veth peer name $3-end"
+        fi
+        echo "link set $3-end up"
         for address in "${@:4}"; do echo "address add $address dev $3$([[ $address != *:* ]] || echo ' nodad')"; done
         echo "link set $3 up"
     } | ip -n "$1" -batch -
@@ -52,10 +53,10 @@ stage() { # LAUNCHER RANKS SCENE...
 }
 
 await_ranks() { # STEM [RANK...]
-    local rank
+    local rank limit=$((SECONDS + 60))
     for rank in $(if (($# > 1)); then echo "${@:2}"; else seq 0 $((ranks - 1)); fi); do
         until [ -f "$1.$rank" ]; do
-            ((SECONDS < 200)) && { kill -0 "$job" || [ -f "$1.$rank" ]; } || fail "rank $rank is not $1"
+            ((SECONDS < limit)) && { kill -0 "$job" || [ -f "$1.$rank" ]; } || fail "rank $rank is not $1"
             sleep 0.2
         done
     done
@@ -66,4 +67,5 @@ ends_well() {
     touch go mended
     wait "$job" || fail "the job failed: $(cat done.*)"
     await_ranks 'done'
+    ! grep -v ' ok$' done.* || fail 'a rank met an error'
 }

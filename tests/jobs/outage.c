@@ -129,16 +129,11 @@ static const struct scene {
     const char *name;
     int (*before)(void), (*after)(void);
 } scenes[] = {
-    {"first", NULL, trade_short},
-    {"short", trade_short, trade_short},
-    {"long", trade_short, trade_long},
-    {"transfer", start_transfer, finish_transfer},
-    {"receive", NULL, receive},
-    {"any", NULL, receive_any},
-    {"probe", trade_short, probe},
-    {"barrier", barrier, barrier},
-    {"finalize", NULL, MPI_Finalize},
-    {"all", talk_to_all, talk_to_all},
+    {"first", NULL, trade_short},      {"short", trade_short, trade_short},
+    {"long", trade_short, trade_long}, {"transfer", start_transfer, finish_transfer},
+    {"receive", NULL, receive},        {"any", NULL, receive_any},
+    {"probe", trade_short, probe},     {"barrier", barrier, barrier},
+    {"finalize", NULL, MPI_Finalize},  {"all", talk_to_all, talk_to_all},
 };
 
 static MPI_Comm make_pair(void)
@@ -178,5 +173,6 @@ int main(int argc, char **argv)
     write_file("done", "%s %.0f %.3f %s\n", scene->name, read_clock(CLOCK_MONOTONIC) - start,
                read_clock(CLOCK_PROCESS_CPUTIME_ID) - start_cpu, text);
     free(buffer);
-    return scene->after != MPI_Finalize && MPI_Finalize() ? 1 : code != MPI_SUCCESS;
+    /* A launcher would end the others if this rank told of its error by its status. */
+    return scene->after != MPI_Finalize && MPI_Finalize() && !code;
 }

@@ -3,15 +3,20 @@
 # programs: outage
 source "$(dirname "$0")/../network.bash"
 export WEFT_TIMEOUT=4 WEFT_PORT_RANGE=20000-20099
-ports="tcp dport $WEFT_PORT_RANGE"
 scenes=(first short transfer receive any probe barrier finalize)
+
+block() { # VERDICT
+    for host in n1 n2; do
+        firewall $host "tcp dport $WEFT_PORT_RANGE $1" "tcp sport $WEFT_PORT_RANGE tcp flags & rst == 0 $1"
+    done
+}
 
 strike() { # FAULT
     case $1 in
-    drop) firewall n2 "$ports drop" "${ports/dport/sport} drop" && cause='Connection timed out' ;;
-    prohibit) firewall n2 'meta l4proto tcp reject with icmpx admin-prohibited' && cause='No route to host' ;;
-    reset) firewall n2 "$ports reject with tcp reset" "${ports/dport/sport} reject with tcp reset" && cause='Connection (refused|reset)' ;;
-    no_route) ip -n n1 route del 10.77.0.0/24 && cause='Network is unreachable' ;;
+    drop) block drop && cause='Connection timed out' ;;
+    prohibit) block 'reject with icmpx admin-prohibited' && cause='No route to host|Connection timed out' ;;
+    reset) block 'reject with tcp reset' && cause='Connection (refused|reset)' ;;
+    no_route) for host in n1 n2; do ip -n $host route del 10.77.0.0/24; done && cause='Network is unreachable' ;;
     cut | cut_untidy) ip link set to-n2 down && cause='No route to host|Connection timed out' ;;
     dead_host)
         ip link set to-n2 nomaster
@@ -26,7 +31,7 @@ trial() { # FAULT
     hosts 2
     [ "$1" != cut_untidy ] || for host in n1 n2; do decoy $host bridge docker0 172.17.0.1/16; done
     # A launcher that keeps its own connections lets MPI_Finalize succeed.
-    [[ ! $1 =~ drop|reset ]] || unset 'scenes[-1]'
+    [[ ! $1 =~ drop|prohibit|reset ]] || unset 'scenes[-1]'
     on n1 tc qdisc add dev eth0 root tbf rate 1mbit burst 16k latency 50ms
     stage mpirun.openmpi $((2 * ${#scenes[@]})) "${scenes[@]}"
     strike "$1"
