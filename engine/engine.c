@@ -194,12 +194,11 @@ static wf_status start(void)
     return WF_OK;
 }
 
-/* On one host a card is a local request away. Between hosts one collective exchange beats many requests. */
 static wf_status finish_starting(enum wf_user user)
 {
     wf_baton_take();
     wf_status status = WF_OK;
-    if (user == WF_WHOLE_JOB && wf_job_spans_hosts()) {
+    if (user == WF_WHOLE_JOB && wf_launcher_wants_fence()) {
         wf_meeting_enter(false);
         status = wf_engine_fence(true);
         wf_meeting_leave();

@@ -9,7 +9,9 @@
 #include "engine/baton.h"
 #include "engine/packet.h"
 #include "engine/service.h"
+#include "providers-glue/launcher.h"
 #include "providers-glue/process.h"
+#include "providers-glue/topology.h"
 
 #define DOZE (4 * WF_MS)
 #define SPIN (20 * WF_US)   /* Short, because the core is probably the program's. */
@@ -150,6 +152,7 @@ wf_status wf_progress_thread_start(void)
     stopping = false;
     wf_status status = wf_thread_start(&thread, "weft-progress", run);
     running = !status;
+    if (running) wf_topology_set_aside(thread, wf_launcher.spare_cpus);
     return status;
 }
 

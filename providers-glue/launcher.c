@@ -1,5 +1,6 @@
 #include "providers-glue/launcher.h"
 
+#include "providers-glue/card_board.h"
 #include "providers-glue/claim.h"
 #include "providers-glue/cpus.h"
 #include "providers-glue/hash.h"
@@ -29,7 +30,9 @@ static struct {
     unsigned generation;
     char card_key[32], control_key[32];
     pmix_info_t fetch_timeout;
-} client;
+    int board; /* See card_board.h. */
+    size_t card_bytes;
+} client = {.board = -1};
 
 /* ---- Job data ---- */
 
@@ -67,6 +70,12 @@ static int get_number(pmix_rank_t rank, const char *key, pmix_data_type_t type, 
     return number;
 }
 
+static int number_from_mpiexec(const char *variable, int otherwise)
+{
+    const char *text = client.kind == WF_OTHER_LAUNCHER ? getenv(variable) : NULL;
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
 static uint64_t hash_text(uint64_t seed, const char *text)
 {
     return text ? wf_hash(seed, text, strlen(text)) : seed;
@@ -76,7 +85,7 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 static uint64_t make_job_id(void)
 {
     uint64_t id = hash_text(0, client.self.nspace);
-    if (strncmp(client.self.nspace, "slurm.", strlen("slurm.")) == 0) id = hash_text(id, getenv("SLURM_CLUSTER_NAME"));
+    if (wf_launcher.is_slurm) id = hash_text(id, getenv("SLURM_CLUSTER_NAME"));
     pmix_value_t *hosts = get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL);
     if (hosts) id = hash_text(id, hosts->data.string);
     release(hosts);
@@ -105,6 +114,7 @@ static wf_status read_job(struct wf_job *job)
     int size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, 0);
     if (size <= 0 || rank >= (pmix_rank_t)size)
         return wf_fail(WF_ERR_SYSTEM, "the launcher calls this process rank %u of %d", rank, size);
+    wf_launcher.is_slurm = strncmp(client.self.nspace, "slurm.", strlen("slurm.")) == 0;
     *job = (struct wf_job){
         .id = make_job_id(),
         .rank = (int)rank,
@@ -118,6 +128,9 @@ static wf_status read_job(struct wf_job *job)
     int crowded = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED, PMIX_BOOL, -1);
     client.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
     wf_launcher.may_be_spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
+    wf_launcher.spare_cpus = getenv(WF_SPARE_CPUS_VARIABLE);
+    job->app_number = number_from_mpiexec(WF_PROGRAM_VARIABLE, job->app_number);
+    job->universe_size = number_from_mpiexec(WF_UNIVERSE_VARIABLE, job->universe_size);
     client.size = size;
     /* A rank that is bound sees only its share of the job's CPUs. The daemon that started it has them all. */
     job->crowded = crowded >= 0 ? crowded : job->local_size > wf_usable_cpus(getppid());
@@ -135,6 +148,55 @@ static void choose_card_key(void)
         if (!used) return;
         release(used);
     }
+}
+
+/* ---- The card board ---- */
+
+static int next_local_rank(int after)
+{
+    while (++after < client.size && !wf_launcher_is_local(after)) continue;
+    return after;
+}
+
+static void open_board(pmix_rank_t maker, const char *reach)
+{
+    pmix_value_t *address = get(maker, WF_KEY_BOARD, PMIX_STRING, reach);
+    if (address) client.board = wf_board_open(address->data.string);
+    release(address);
+}
+
+/* Our mpiexec makes the board. Under other launchers the host's first rank does, and the rest find it after a fence. */
+static void set_up_board(void)
+{
+    if (client.kind == WF_OWN_MPIEXEC) {
+        if (client.size > 1) open_board(PMIX_RANK_WILDCARD, PMIX_OPTIONAL);
+    } else if ((int)client.self.rank == next_local_rank(-1)) {
+        char address[WF_BOARD_ADDRESS_SIZE];
+        client.board = wf_board_make(address);
+        PMIx_Put(PMIX_LOCAL, WF_KEY_BOARD, &(pmix_value_t){PMIX_STRING, .data.string = address});
+    }
+}
+
+static bool copy_to_board(int rank)
+{
+    pmix_proc_t owner = process((pmix_rank_t)rank);
+    pmix_value_t *card = NULL;
+    bool found = PMIx_Get(&owner, client.card_key, &client.fetch_timeout, 1, &card) == PMIX_SUCCESS && card &&
+                 card->type == PMIX_BYTE_OBJECT && card->data.bo.size == client.card_bytes;
+    if (found) wf_board_post(client.board, rank, client.card_key, card->data.bo.bytes, client.card_bytes);
+    release(card);
+    return found;
+}
+
+/* A fence that collects leaves the cards with each host's server. The host's ranks take turns to copy them out. */
+static void fill_board(void)
+{
+    int first = next_local_rank(-1), turn = 0, turns = 0;
+    if (client.board < 0) open_board((pmix_rank_t)first, PMIX_IMMEDIATE);
+    if (client.board < 0) return;
+    for (int rank = first; rank < client.size; rank = next_local_rank(rank), turns++)
+        if (rank == (int)client.self.rank) turn = turns;
+    while (turn < client.size && copy_to_board(turn)) turn += turns;
 }
 
 /* ---- Leaks ---- */
@@ -257,6 +319,7 @@ wf_status wf_launcher_join(struct wf_job *job)
         return status; /* Without leaving, so that the launcher ends the ranks that wait for this one. */
     choose_card_key();
     PMIx_Info_load(&client.fetch_timeout, PMIX_TIMEOUT, &(int){FETCH_ROUND_S}, PMIX_INT);
+    set_up_board();
     return WF_OK;
 }
 
@@ -266,6 +329,8 @@ void wf_launcher_leave(void)
     if (atomic_exchange(&client.connected, false)) PMIx_Finalize(NULL, 0);
     free(client.local);
     client.local = NULL;
+    if (client.board >= 0) close(client.board);
+    client.board = -1;
 }
 
 bool wf_launcher_is_local(int rank)
@@ -298,6 +363,8 @@ static wf_status put(const char *key, const void *card, size_t bytes, bool commi
 
 wf_status wf_launcher_publish(const void *card, size_t bytes)
 {
+    client.card_bytes = bytes;
+    wf_board_post(client.board, (int)client.self.rank, client.card_key, card, bytes);
     return put(client.card_key, card, bytes, true);
 }
 
@@ -364,12 +431,18 @@ wf_status wf_launcher_fence(bool collect)
     PMIx_Info_load(&directive, own ? WF_KEY_FENCE : PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
     pmix_status_t result = own ? PMIx_Publish(&directive, 1) : breakable_fence(&directive);
     if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) {
+        if (collect && !own) fill_board();
         wf_launcher.fences_passed++;
         return WF_OK;
     }
     if (*fence.cause) return wf_fail(WF_ERR_PEER, "%s", fence.cause);
     return wf_fail(WF_ERR_PEER, "a rank or the launcher ended while this rank waited for the job (%s)",
                    PMIx_Error_string(result));
+}
+
+bool wf_launcher_wants_fence(void)
+{
+    return client.kind == WF_OTHER_LAUNCHER;
 }
 
 struct fetch {
@@ -423,7 +496,12 @@ static void start_fetch(int rank, const char *key, wf_card_fetched *done)
 
 void wf_launcher_fetch(int rank, wf_card_fetched *done)
 {
-    start_fetch(rank, client.card_key, done);
+    char *card = malloc(client.card_bytes);
+    if (card && wf_board_read(client.board, rank, client.card_key, card, client.card_bytes))
+        done(rank, card, client.card_bytes);
+    else
+        start_fetch(rank, client.card_key, done);
+    free(card);
 }
 
 void wf_launcher_fetch_control(int rank, wf_card_fetched *done)

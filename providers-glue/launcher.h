@@ -24,12 +24,14 @@ bool wf_launcher_is_local(int rank);
 enum wf_launcher_kind { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER };
 enum wf_launcher_kind wf_launcher_kind(void);
 
-/* What spawning and the patrol need to know. */
+/* What other parts of the glue need to know. */
 struct wf_launcher {
     bool may_be_spawned; /* Other launchers do not always say. */
+    bool is_slurm;
     unsigned joins, leaves;
     atomic_uint fences_passed; /* Since the latest join. */
     atomic_bool fencing;
+    const char *spare_cpus; /* For the progress thread, as a list, or NULL. */
 };
 
 extern struct wf_launcher wf_launcher;
@@ -47,6 +49,9 @@ wf_status wf_launcher_fence(bool collect);
 
 /* From another thread: makes the fence that is under way fail. */
 void wf_launcher_break_fence(const char *cause);
+
+/* Whether the ranks should start with a fence that collects, so that none needs the launcher for a card later. */
+bool wf_launcher_wants_fence(void);
 
 /* Asks for the card that `rank` has published or will publish since its latest join, and does not block. `done` runs
  * once, in any thread, perhaps this one; `card` lasts for that call only, and is NULL if it cannot be had. */

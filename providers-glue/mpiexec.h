@@ -4,6 +4,16 @@
 /* Job data, a bool: the ranks that mpiexec runs outnumber its CPUs. Other launchers are known by its absence. */
 #define WF_KEY_CROWDED "weft.crowded"
 
+/* A string: the address of the job's card board on this host. Under other launchers, its first rank here puts it. */
+#define WF_KEY_BOARD "weft.board"
+
+/* In a rank's environment: the CPUs for its progress thread, such as "2,6-7". If it is empty, the thread stays. */
+#define WF_SPARE_CPUS_VARIABLE "WEFT_INTERNAL_SPARE_CPUS"
+
+/* When mpiexec has handed a job over, these take the place of PMIX_APPNUM and PMIX_UNIV_SIZE. */
+#define WF_PROGRAM_VARIABLE "WEFT_INTERNAL_PROGRAM"
+#define WF_UNIVERSE_VARIABLE "WEFT_INTERNAL_UNIVERSE"
+
 /* Publishing this is a fence: the answer comes when all ranks have done so. PMIx 4.2 completes its own fence twice, and
  * corrupts the server, if two ranks die during it. */
 #define WF_KEY_FENCE "weft.fence"
@@ -12,9 +22,9 @@
  * PMIX_EVENT_TEXT_MESSAGE, when the job has ended or could not be started. */
 #define WF_KEY_TICKET "weft.ticket"
 
-/* A process that has no launcher spawns by running mpiexec with this one argument and a stream socket as descriptor
- * WF_PARENT_SOCKET. It sends a size_t, then that many bytes of NUL-terminated arguments. mpiexec answers with two texts
- * of WF_ERROR_TEXT_SIZE bytes: why the job could not be started (empty if it was), and later how it ended.
- * If the socket closes, mpiexec ends its jobs. */
+/* A process whose launcher cannot spawn, or that has none, does so by running mpiexec with this one argument and a
+ * stream socket as descriptor WF_PARENT_SOCKET. It sends a size_t, then that many bytes of NUL-terminated arguments.
+ * mpiexec answers with two texts of WF_ERROR_TEXT_SIZE bytes: why the job could not be started (empty if it was), and
+ * later how it ended. If the socket closes, mpiexec ends its jobs. */
 #define WF_PARENT_OPTION "--for-parent"
 enum { WF_PARENT_SOCKET = 3 };

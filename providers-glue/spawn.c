@@ -5,6 +5,7 @@
 #include "providers-glue/mpiexec.h"
 #include "providers-glue/spawn_helper.h"
 
+#include <fnmatch.h>
 #include <pmix.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -91,50 +92,74 @@ struct storage {
 };
 
 struct plan {
+    const char *variable;
+    bool by_launcher; /* Or else by an mpiexec of this process's own. */
     int count;
     struct wf_program *programs;
     struct storage *storage;
     pmix_app_t *apps;
 };
 
-/* Another launcher sets up its ranks' environment in its own way, so only our settings go along. */
-static char **inherited_variables(void)
+static bool is_for_elsewhere(const struct wf_program *program)
+{
+    return program->host && !wf_names_this_host(program->host);
+}
+
+/* Our mpiexec spawns on its own host only, and Slurm not at all. */
+static bool launcher_can_spawn(const struct wf_program *programs, int count)
+{
+    if (wf_launcher_kind() == WF_OWN_MPIEXEC) return !wf_spawn_may_leave_host(programs, count);
+    return wf_launcher_kind() == WF_OTHER_LAUNCHER && !wf_launcher.is_slurm;
+}
+
+/* Another launcher sets up its ranks' environment in its own way, so only what Weft needs goes along. */
+static bool goes_along(const char *variable)
+{
+    static const char *const patterns[] = {"WEFT_*",           "FI_*",        "LD_LIBRARY_PATH=*", "LD_AUDIT=*",
+                                           "GLIBC_TUNABLES=*", "PYTHONPATH=*"};
+    for (size_t i = 0; i < WF_LENGTH(patterns); i++)
+        if (fnmatch(patterns[i], variable, 0) == 0) return fnmatch("WEFT_INTERNAL_*", variable, 0) != 0;
+    return false;
+}
+
+static char **inherited_variables(const struct plan *plan)
 {
     char **variables = wf_environment_merge(environ, NULL), **kept = variables;
-    if (!variables || wf_launcher_kind() != WF_OTHER_LAUNCHER) return variables;
+    if (!variables || wf_launcher_kind() != WF_OTHER_LAUNCHER || !plan->by_launcher) return variables;
     for (char **variable = variables; *variable; variable++)
-        if (strncmp(*variable, "WEFT_", strlen("WEFT_")) == 0) *kept++ = *variable;
+        if (goes_along(*variable)) *kept++ = *variable;
     *kept = NULL;
     return variables;
 }
 
-static char **make_environment(const struct wf_program *program, const char *variable)
+static char **make_environment(const struct plan *plan, const struct wf_program *program)
 {
-    char **inherited = inherited_variables();
+    char **inherited = inherited_variables(plan);
     char **asked = inherited ? wf_environment_merge(inherited, program->environment) : NULL;
-    char **all = asked ? wf_environment_merge(asked, (char *[]){(char *)variable, NULL}) : NULL;
+    char **all = asked ? wf_environment_merge(asked, (char *[]){(char *)plan->variable, NULL}) : NULL;
     free(inherited);
     free(asked);
     return all;
 }
 
-/* A program for another launcher's choice of host need not exist on this one. */
+/* A program for another host need not exist on this one. */
 static wf_status locate(struct wf_program *program, struct wf_program_files *files)
 {
     struct wf_program local = *program;
-    bool elsewhere = wf_launcher_kind() == WF_OTHER_LAUNCHER && program->host && !wf_names_this_host(program->host);
-    if (elsewhere) local.host = NULL;
+    bool elsewhere = is_for_elsewhere(program);
+    local.host = NULL;
     wf_status status = wf_program_find(&local, files);
     if (status == WF_OK) {
         program->command = files->executable;
         program->directory = files->directory;
+        program->path = NULL;
     } else if (elsewhere && !program->directory) {
         program->directory = getcwd(files->directory, sizeof files->directory) ? files->directory : "/";
     }
     return elsewhere ? WF_OK : status;
 }
 
-static wf_status prepare(struct wf_program *program, const char *variable, struct storage *storage, pmix_app_t *app)
+static wf_status prepare(const struct plan *plan, struct wf_program *program, struct storage *storage, pmix_app_t *app)
 {
     if (program->count < 1) return wf_fail(WF_ERR_SPAWN, "cannot start %d of %s", program->count, program->command);
     for (char *const *given = program->environment; given && *given; given++)
@@ -144,7 +169,7 @@ static wf_status prepare(struct wf_program *program, const char *variable, struc
     if (status != WF_OK) return status;
 
     storage->words = wf_command_words(program->command, program->arguments);
-    program->environment = storage->environment = make_environment(program, variable);
+    program->environment = storage->environment = make_environment(plan, program);
     if (!storage->words || !storage->environment) return wf_no_memory();
     storage->host = (pmix_info_t){PMIX_HOST, .value = {PMIX_STRING, .data.string = (char *)program->host}};
     *app = (pmix_app_t){
@@ -159,7 +184,7 @@ static wf_status prepare(struct wf_program *program, const char *variable, struc
     return WF_OK;
 }
 
-static wf_status make_plan(const struct wf_program *programs, int count, const char *variable, struct plan *plan)
+static wf_status make_plan(const struct wf_program *programs, int count, struct plan *plan)
 {
     if (count < 1) return wf_fail(WF_ERR_SPAWN, "there is no program to start");
     plan->programs = calloc(count, sizeof *plan->programs);
@@ -170,7 +195,7 @@ static wf_status make_plan(const struct wf_program *programs, int count, const c
     wf_status status = WF_OK;
     for (int i = 0; i < count && status == WF_OK; i++) {
         plan->programs[i] = programs[i];
-        status = prepare(&plan->programs[i], variable, &plan->storage[i], &plan->apps[i]);
+        status = prepare(plan, &plan->programs[i], &plan->storage[i], &plan->apps[i]);
     }
     return status;
 }
@@ -206,12 +231,20 @@ static bool has_full_answer(const struct wf_spawned *job)
     return job->answered && (job->has_ended || !reason_follows);
 }
 
+/* As under our mpiexec, a job may have more ranks than slots. Hosts that are listed without slots take turns. */
+static const char *choose_mapping(const struct plan *plan)
+{
+    const char *hosts = plan->programs->host;
+    return hosts && !strchr(hosts, ':') ? "node:OVERSUBSCRIBE" : "slot:OVERSUBSCRIBE";
+}
+
 /* The job's name is taken in PMIx's thread, so that it is known before that thread hears of the job's end. */
 static pmix_status_t ask_launcher(const struct plan *plan, struct wf_spawned *job)
 {
     const pmix_info_t info[] = {
         {WF_KEY_TICKET, .value = {PMIX_UINT64, .data.uint64 = job->ticket}},
         {PMIX_NOTIFY_COMPLETION, .value = {PMIX_BOOL, .data.flag = true}},
+        {PMIX_MAPBY, .value = {PMIX_STRING, .data.string = (char *)choose_mapping(plan)}},
     };
     pmix_status_t result = listen_for_ends();
     if (result == PMIX_SUCCESS) result = PMIx_Spawn_nb(info, WF_LENGTH(info), plan->apps, plan->count, on_answer, job);
@@ -222,22 +255,19 @@ static pmix_status_t ask_launcher(const struct plan *plan, struct wf_spawned *jo
     return job->answer;
 }
 
-static wf_status start_here(const struct plan *plan, const struct wf_spawned *job)
+bool wf_spawn_may_leave_host(const struct wf_program *programs, int count)
 {
-    for (const struct wf_program *program = plan->programs; program < plan->programs + plan->count; program++)
-        if (program->host && !wf_names_this_host(program->host))
-            return wf_fail(WF_ERR_SPAWN,
-                           "cannot start %s on %s: this launcher cannot spawn, and Weft does so only on "
-                           "the caller's host",
-                           program->command, program->host);
-    return wf_helper_spawn(plan->programs, plan->count, job->ticket, on_helper_report);
+    for (int i = 0; i < count; i++)
+        if (is_for_elsewhere(&programs[i])) return true;
+    return wf_launcher_kind() == WF_OTHER_LAUNCHER;
 }
 
 static wf_status start(const struct plan *plan, struct wf_spawned *job)
 {
-    pmix_status_t result = wf_launcher_kind() == WF_NO_LAUNCHER ? PMIX_ERR_NOT_SUPPORTED : ask_launcher(plan, job);
+    pmix_status_t result = plan->by_launcher ? ask_launcher(plan, job) : PMIX_ERR_NOT_SUPPORTED;
     if (result == PMIX_SUCCESS) return WF_OK;
-    if (result == PMIX_ERR_NOT_SUPPORTED) return start_here(plan, job); /* As under Slurm. */
+    if (result == PMIX_ERR_NOT_SUPPORTED)
+        return wf_helper_spawn(plan->programs, plan->count, job->ticket, on_helper_report);
     if (wf_launcher_kind() == WF_OWN_MPIEXEC && result == PMIX_ERR_JOB_FAILED_TO_LAUNCH)
         return wf_fail(WF_ERR_SPAWN, "%s", job->how);
     return wf_fail(WF_ERR_SPAWN, "the launcher cannot start %s: %s", plan->programs->command,
@@ -254,8 +284,8 @@ wf_status wf_spawn(const struct wf_program *programs, int count, const char *var
     wf_list_append(&spawned.jobs, &child->link);
     pthread_mutex_unlock(&spawned.lock);
 
-    struct plan plan = {0};
-    wf_status status = make_plan(programs, count, variable, &plan);
+    struct plan plan = {.variable = variable, .by_launcher = launcher_can_spawn(programs, count)};
+    wf_status status = make_plan(programs, count, &plan);
     if (status == WF_OK) status = start(&plan, child);
     free_plan(&plan);
     if (status != WF_OK) {

@@ -14,6 +14,8 @@ typedef void wf_job_ended(void *context, const char *how);
 wf_status wf_spawn(const struct wf_program *programs, int count, const char *variable, wf_job_ended *ended,
                    void *context, struct wf_spawned **job);
 
+bool wf_spawn_may_leave_host(const struct wf_program *programs, int count);
+
 /* Frees the handle; the job goes on. Once this returns, `ended` is not running and will not run. */
 void wf_spawn_forget(struct wf_spawned *job);
 

@@ -55,10 +55,13 @@ __attribute__((destructor)) static void await_helpers(void)
 static void write_program(FILE *out, const struct wf_program *program)
 {
     fprintf(out, "-n=%d%c-wdir=%s%c", program->count, 0, program->directory, 0);
+    if (program->host) fprintf(out, "-host=%s%c", program->host, 0);
+    if (program->path) fprintf(out, "-path=%s%c", program->path, 0);
+    if (wf_launcher.is_slurm) fprintf(out, "-as-step%c", 0);
     for (char *const *variable = program->environment; variable && *variable; variable++)
         fprintf(out, "-env=%s%c", *variable, 0);
     size_t count = wf_count_words(program->arguments);
-    fprintf(out, "-words=%zu%c%s%c", count + 1, 0, program->command, 0);
+    fprintf(out, "-words=%zu%c--%c%s%c", count + 1, 0, 0, program->command, 0);
     for (size_t i = 0; i < count; i++) fprintf(out, "%s%c", program->arguments[i], 0);
 }
 

@@ -1,10 +1,14 @@
 #include "providers-glue/topology.h"
 
+#include "providers-glue/procfs.h"
+
+#include <dirent.h>
 #include <hwloc.h>
-#include <pthread.h>
+#include <hwloc/glibc-sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static hwloc_topology_t topology;
 
@@ -30,18 +34,47 @@ struct hwloc_topology *wf_topology(void)
     return topology;
 }
 
-/* The binding may change at any time, so it is not kept. The caller frees it. */
-static wf_status read_binding(hwloc_bitmap_t *binding)
+void wf_topology_set_aside(pthread_t thread, const char *cpus)
+{
+    hwloc_bitmap_t wanted = cpus && *cpus ? hwloc_bitmap_alloc() : NULL;
+    int count = wanted && hwloc_bitmap_list_sscanf(wanted, cpus) == 0 ? hwloc_bitmap_last(wanted) + 1 : 0;
+    cpu_set_t *mask = count > 0 ? CPU_ALLOC(count) : NULL;
+    if (mask) {
+        hwloc_cpuset_to_glibc_sched_affinity(NULL, wanted, mask, CPU_ALLOC_SIZE(count));
+        pthread_setaffinity_np(thread, CPU_ALLOC_SIZE(count), mask);
+    }
+    CPU_FREE(mask);
+    hwloc_bitmap_free(wanted);
+}
+
+static bool add_program_threads(hwloc_bitmap_t cpus, hwloc_bitmap_t one)
+{
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads) return false;
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        int thread = (int)strtol(entry->d_name, NULL, 10);
+        struct wf_task task;
+        if (!thread || !wf_task_read(getpid(), thread, &task) || strcmp(task.name, "weft-progress") == 0) continue;
+        if (hwloc_get_proc_cpubind(topology, thread, one, HWLOC_CPUBIND_THREAD) == 0) hwloc_bitmap_or(cpus, cpus, one);
+    }
+    closedir(threads);
+    return !hwloc_bitmap_iszero(cpus);
+}
+
+/* The binding may change at any time, so it is not kept. */
+wf_status wf_topology_binding(hwloc_bitmap_t *binding)
 {
     if (!wf_topology()) return WF_ERR_SYSTEM;
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    if (!cpus) return wf_no_memory();
-    if (hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_PROCESS) != 0) {
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc(), one = hwloc_bitmap_alloc();
+    wf_status status = cpus && one ? WF_OK : wf_no_memory();
+    if (!status && !add_program_threads(cpus, one))
+        status = wf_fail(WF_ERR_SYSTEM, "cannot read this process's CPU binding: %m");
+    hwloc_bitmap_free(one);
+    if (status)
         hwloc_bitmap_free(cpus);
-        return wf_fail(WF_ERR_SYSTEM, "cannot read this process's CPU binding: %m");
-    }
-    *binding = cpus;
-    return WF_OK;
+    else
+        *binding = cpus;
+    return status;
 }
 
 static struct wf_place place_at(int depth, hwloc_const_bitmap_t binding)
@@ -58,7 +91,7 @@ wf_status wf_topology_place(const char *type, struct wf_place *place)
     if (strncasecmp(type, scheme, strlen(scheme)) == 0) type += strlen(scheme);
 
     hwloc_bitmap_t binding;
-    wf_status status = read_binding(&binding);
+    wf_status status = wf_topology_binding(&binding);
     if (status != WF_OK) return status;
     int depth;
     bool known = hwloc_type_sscanf_as_depth(type, NULL, topology, &depth) == 0 &&
@@ -85,7 +118,7 @@ static int list_depths(int depths[WF_MOST_LEVELS])
 wf_status wf_topology_places(struct wf_place places[WF_MOST_LEVELS], int *count)
 {
     hwloc_bitmap_t binding;
-    wf_status status = read_binding(&binding);
+    wf_status status = wf_topology_binding(&binding);
     if (status != WF_OK) return status;
     int depths[WF_MOST_LEVELS];
     *count = list_depths(depths);
@@ -122,7 +155,7 @@ static void describe(FILE *out, hwloc_const_bitmap_t binding)
 wf_status wf_topology_describe(char *text, size_t size)
 {
     hwloc_bitmap_t binding;
-    wf_status status = read_binding(&binding);
+    wf_status status = wf_topology_binding(&binding);
     if (status != WF_OK) return status;
     FILE *out = fmemopen(text, size, "w");
     if (out) {

@@ -3,6 +3,8 @@
 
 #include "providers-glue/status.h"
 
+#include <pthread.h>
+
 /* The object of one type that holds all the CPUs this process is bound to. */
 struct wf_place {
     const char *type; /* hwloc's name for it, such as "Package", "NUMANode", "L3Cache" or "Core". Never freed. */
@@ -20,6 +22,14 @@ wf_status wf_topology_places(struct wf_place places[WF_MOST_LEVELS], int *count)
 
 /* A few lines for people, each ending in a newline. */
 wf_status wf_topology_describe(char *text, size_t size);
+
+/* Moves one of Weft's threads to the CPUs of a list like "2,6-7", unless that is NULL or empty. It reads no topology.
+ */
+void wf_topology_set_aside(pthread_t thread, const char *cpus);
+
+/* The CPUs of the program's own threads, wherever Weft's are. The caller frees them. */
+struct hwloc_bitmap_s;
+wf_status wf_topology_binding(struct hwloc_bitmap_s **binding);
 
 const char *wf_hwloc_version(void);
 

@@ -4,6 +4,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 touch "$scratch/verdicts"
 started=0
+unset SLURM_JOB_ID # Or mpiexec would hand the tests to srun.
 export LSAN_OPTIONS=print_suppressions=0
 
 attempt() { # FOLDER LABEL COMMAND...

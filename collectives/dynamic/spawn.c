@@ -52,8 +52,7 @@ static void hear_of_end(struct wf_service *service)
 static wf_status launch(struct brood *brood, const struct wf_spawn_order *order)
 {
     char variable[sizeof WF_PARENT_VARIABLE "=" + WF_PORT_TEXT_SIZE];
-    /* Only another launcher can put the children on other hosts. */
-    wf_status status = wf_port_open(wf_launcher_kind() == WF_OTHER_LAUNCHER, brood->port);
+    wf_status status = wf_port_open(wf_spawn_may_leave_host(order->programs, order->count), brood->port);
     if (!status) status = wf_service_adopt(&brood->end, brood->end_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (status) return status;
     snprintf(variable, sizeof variable, WF_PARENT_VARIABLE "=%s", brood->port);

@@ -8,8 +8,8 @@ exits 0 mpiexec -n 2 uname
 prints Linux Linux
 exits 0 mpirun -np 2 sh -c 'echo a$PMIX_RANK' : sh -c 'echo "b$PMIX_RANK $0 $1"' -n '' : --np 1 echo c
 prints a0 a1 'b2 -n ' c
-exits 0 mpiexec --oversubscribe --allow-run-as-root --map-by :OVERSUBSCRIBE --mca a b -host localhost:4 echo ran
-prints ran
+exits 0 mpiexec --oversubscribe --allow-run-as-root --map-by :OVERSUBSCRIBE --mca a b -host localhost:2 echo ran
+prints ran ran
 exits 0 mpiexec --version
 grep -q Weft out
 exits 0 mpiexec --help
@@ -59,7 +59,7 @@ refuses 2 "-x takes a variable's name" -x =1 true
 refuses 2 "--bind-to takes .*'moon'" --bind-to moon true
 refuses 2 "qualifier 'sideways'" --map-by core:sideways true
 refuses 127 'from 1 to 65535 ranks' -n 65535 true : true
-refuses 127 'on elsewhere.*srun' -host elsewhere true
+refuses 2 "--interrupt-cpus takes CPUs.*'1-x'" --interrupt-cpus 1-x true
 refuses 127 'cannot start true in nowhere: No such file' -wdir nowhere true
 refuses 127 'cannot start missing: No such file' -n 3 echo early : -n 3 missing
 refuses 127 'cannot start ./plain: Permission denied' -n 3 ./plain

@@ -37,8 +37,8 @@ for launcher in mpiexec env; do
     prints 'refused: cannot start missing: No such file or directory'
     exits 0 $launcher "$spawner" 1 wait 2 ./junk
     grep -qx 'refused: cannot start .*junk: Exec format error' out
-    WHERE=elsewhere exits 0 $launcher "$spawner" 1 wait 1 true
-    grep -q '^refused: cannot start true on elsewhere' out
+    WHERE=elsewhere exits 0 $launcher env PATH=/nowhere "$spawner" 1 wait 1 true
+    grep -q '^refused: cannot start true on elsewhere: .*prterun' out
 
     # The parent outlives jobs that die while their other ranks join, or wait in the last fence.
     exits $killed $launcher "$spawner" 10 wait 4 sh -c '

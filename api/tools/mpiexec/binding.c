@@ -1,8 +1,10 @@
 #include "api/tools/mpiexec/binding.h"
 
 #include "api/tools/mpiexec/fatal.h"
+#include "api/tools/mpiexec/interrupts.h"
 #include "api/tools/mpiexec/output.h"
 #include "providers-glue/claim.h"
+#include "providers-glue/mpiexec.h"
 #include "providers-glue/topology.h"
 
 #include <hwloc/glibc-sched.h>
@@ -56,7 +58,8 @@ static struct binding *new_binding(int ranks, int cpus)
         .seat_count = ranks,
     };
     for (int rank = 0; rank < ranks; rank++)
-        binding->seats[rank] = (struct seat){need(hwloc_bitmap_alloc()), need(hwloc_bitmap_alloc())};
+        binding->seats[rank] =
+            (struct seat){need(hwloc_bitmap_alloc()), need(hwloc_bitmap_alloc()), need(hwloc_bitmap_alloc())};
     return binding;
 }
 
@@ -67,10 +70,26 @@ void binding_release(struct binding *binding)
     for (int rank = 0; rank < binding->seat_count; rank++) {
         hwloc_bitmap_free(binding->seats[rank].bound);
         hwloc_bitmap_free(binding->seats[rank].own);
+        hwloc_bitmap_free(binding->seats[rank].spare);
     }
     free(binding->claims);
     free(binding->seats);
     free(binding);
+}
+
+/* NULL if the ranks do not fit. */
+static struct binding *place(struct policy policy, int ranks, hwloc_const_bitmap_t allowed, hwloc_const_bitmap_t vacant)
+{
+    if (ranks > hwloc_bitmap_weight(vacant)) return NULL;
+    hwloc_bitmap_t found = need(hwloc_bitmap_alloc());
+    if (!policy.interrupts && hwloc_topology_is_thissystem(wf_topology())) interrupts_find_cpus(found);
+    if (!policy.interrupts) policy.interrupts = found;
+    struct binding *binding = new_binding(ranks, hwloc_bitmap_weight(vacant));
+    bool fits = place_ranks(wf_topology(), &policy, allowed, vacant, binding->seats, ranks);
+    hwloc_bitmap_free(found);
+    if (fits) return binding;
+    binding_release(binding);
+    return NULL;
 }
 
 static struct binding *seat_ranks(const struct policy *policy, int ranks, hwloc_const_bitmap_t allowed,
@@ -78,22 +97,51 @@ static struct binding *seat_ranks(const struct policy *policy, int ranks, hwloc_
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         find_vacant(allowed, vacant);
-        if (ranks > hwloc_bitmap_weight(vacant)) break;
-        struct binding *binding = new_binding(ranks, hwloc_bitmap_weight(vacant));
-        bool fits = place_ranks(wf_topology(), policy, allowed, vacant, binding->seats, ranks);
-        if (fits && claim_seats(binding)) return binding;
+        struct binding *binding = place(*policy, ranks, allowed, vacant);
+        if (!binding || claim_seats(binding)) return binding;
         binding_release(binding);
-        if (!fits) break;
     }
     return NULL;
+}
+
+static hwloc_bitmap_t find_allowed(void)
+{
+    if (!wf_topology()) die();
+    hwloc_bitmap_t allowed = need(hwloc_bitmap_alloc());
+    hwloc_get_cpubind(wf_topology(), allowed, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_and(allowed, allowed, hwloc_topology_get_allowed_cpuset(wf_topology()));
+    return allowed;
+}
+
+static char *list_cpus(hwloc_const_bitmap_t cpus)
+{
+    char *list = NULL;
+    hwloc_bitmap_list_asprintf(&list, cpus);
+    return need(list);
+}
+
+void binding_report(const struct binding *binding, int rank, const char *who)
+{
+    if (!binding) {
+        hwloc_bitmap_t allowed = find_allowed();
+        char *cpus = list_cpus(allowed);
+        say("%s is not bound by mpiexec, and may use CPUs %s", who, cpus);
+        free(cpus);
+        hwloc_bitmap_free(allowed);
+        return;
+    }
+    char *bound = list_cpus(binding->seats[rank].bound), *spare = list_cpus(binding->seats[rank].spare);
+    say("%s is bound to CPUs %s%s%s", who, bound, *spare ? ", and its progress thread to " : "", spare);
+    free(bound);
+    free(spare);
 }
 
 static void report(const struct binding *binding, const char *label)
 {
     for (int rank = 0; rank < binding->seat_count; rank++) {
-        char cpus[1024];
-        hwloc_bitmap_list_snprintf(cpus, sizeof cpus, binding->seats[rank].bound);
-        say("%srank %d is bound to CPUs %s", label, rank, cpus);
+        char *who = new_text("%srank %d", label, rank);
+        binding_report(binding, rank, who);
+        free(who);
     }
 }
 
@@ -103,11 +151,7 @@ struct binding *binding_claim(const struct policy *policy, int ranks, const char
         if (policy->report) say("%sranks are not bound, as asked", label);
         return NULL;
     }
-    hwloc_topology_t topology = wf_topology();
-    hwloc_bitmap_t allowed = need(hwloc_bitmap_alloc()), vacant = need(hwloc_bitmap_alloc());
-    hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD);
-    hwloc_bitmap_and(allowed, allowed, hwloc_topology_get_allowed_cpuset(topology));
-
+    hwloc_bitmap_t allowed = find_allowed(), vacant = need(hwloc_bitmap_alloc());
     struct binding *binding = seat_ranks(policy, ranks, allowed, vacant);
     if (policy->report && binding) report(binding, label);
     if (policy->report && !binding)
@@ -118,9 +162,31 @@ struct binding *binding_claim(const struct policy *policy, int ranks, const char
     return binding;
 }
 
+struct binding *binding_plan(const struct policy *policy, int ranks)
+{
+    if (policy->unbound) return NULL;
+    hwloc_bitmap_t allowed = find_allowed();
+    struct binding *binding = place(*policy, ranks, allowed, allowed);
+    hwloc_bitmap_free(allowed);
+    return binding;
+}
+
+static bool is_real(const struct binding *binding)
+{
+    return binding && hwloc_topology_is_thissystem(wf_topology());
+}
+
+char *binding_variable(const struct binding *binding, int rank)
+{
+    char *spare = is_real(binding) ? list_cpus(binding->seats[rank].spare) : NULL;
+    char *variable = new_text(WF_SPARE_CPUS_VARIABLE "=%s", spare ? spare : "");
+    free(spare);
+    return variable;
+}
+
 cpu_set_t *binding_mask(const struct binding *binding, int rank, size_t *bytes)
 {
-    if (!binding || !hwloc_topology_is_thissystem(wf_topology())) return NULL;
+    if (!is_real(binding)) return NULL;
     hwloc_const_bitmap_t bound = binding->seats[rank].bound;
     int cpus = hwloc_bitmap_last(bound) + 1;
     cpu_set_t *mask = need(CPU_ALLOC(cpus));

@@ -106,6 +106,7 @@ static void free_job(struct job *job)
         if (job_at(node)->requester.job == job) job_at(node)->requester.job = job->requester.job;
     namespace_deregister(job);
     binding_release(job->binding);
+    close(job->board);
     for (int i = 0; i < job->program_count; i++) free(job->commands[i]);
     free(job->commands);
     free(job->pids);
@@ -227,6 +228,7 @@ static struct job *new_job(const struct wf_program *programs, int count, int siz
         .deadline = WF_NEVER,
     };
     snprintf(job->name, sizeof job->name, "weft.%016" PRIx64 "%016" PRIx64, wf_random(), wf_random());
+    job->board = wf_board_make(job->board_address);
     if (spawned) snprintf(job->label, sizeof job->label, "spawned job %d, ", job->number);
     for (int program = 0, rank = 0; program < count; program++) {
         job->commands[program] = need(strdup(basename(programs[program].command)));
@@ -269,7 +271,8 @@ wf_status job_start(const struct wf_program *programs, int count, const struct r
     if (requester && requester->job && requester->job->ending) return wf_fail(WF_ERR_SPAWN, "the job is ending");
     int64_t size = 0;
     for (int i = 0; i < count; i++) size += programs[i].count > 0 ? programs[i].count : INT_MAX;
-    if (size < 1 || size > MOST_RANKS) return wf_fail(WF_ERR_SPAWN, "a job has from 1 to %d ranks", MOST_RANKS);
+    if (size < 1 || size > MOST_RANKS)
+        return wf_fail(WF_ERR_SPAWN, "a job has from 1 to %d ranks on one host", MOST_RANKS);
 
     struct wf_program_files *files = need(calloc(count, sizeof *files));
     wf_status status = WF_OK;

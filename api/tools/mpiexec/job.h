@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/tools/mpiexec/binding.h"
+#include "providers-glue/card_board.h"
 #include "providers-glue/list.h"
 #include "providers-glue/program.h"
 
@@ -38,6 +39,8 @@ struct job {
     char label[32];     /* What goes before "rank" in messages. */
     struct requester requester;
     struct binding *binding;
+    int board; /* See card_board.h. */
+    char board_address[WF_BOARD_ADDRESS_SIZE];
     int size, running, fencing, program_count;
     struct rank *ranks;
     pid_t *pids; /* 0 for a rank that is not running. */

@@ -2,6 +2,9 @@
  * the guard: it passes signals to its child, the supervisor, which does the work. */
 #include "api/tools/mpiexec/descendants.h"
 #include "api/tools/mpiexec/fatal.h"
+#include "api/tools/mpiexec/handover.h"
+#include "api/tools/mpiexec/output.h"
+#include "api/tools/mpiexec/remote_rank.h"
 #include "api/tools/mpiexec/spawn.h"
 #include "api/tools/mpiexec/supervisor.h"
 #include "providers-glue/mpiexec.h"
@@ -56,19 +59,33 @@ static int guard(pid_t supervisor, const sigset_t *signals)
     return STATUS_SIGNAL_BASE + number;
 }
 
+static void plan(struct options *options, struct layout *layout)
+{
+    wf_status status = layout_plan(options, layout);
+    if (status == WF_OK) return;
+    if (options->for_parent)
+        spawn_tell_parent(wf_last_error());
+    else
+        say("%s", wf_last_error());
+    _exit(status == WF_ERR_SPAWN ? STATUS_CANNOT_START : STATUS_USAGE);
+}
+
 int main(int count, char **words)
 {
     static struct options options;
-    bool for_parent = count == 2 && strcmp(words[1], WF_PARENT_OPTION) == 0;
+    static struct layout layout;
+    if (count > 1 && strcmp(words[1], REMOTE_RANK_OPTION) == 0) remote_rank_run(count - 1, words + 1);
     fill_standard_descriptors();
-    if (for_parent)
+    if (count == 2 && strcmp(words[1], WF_PARENT_OPTION) == 0)
         spawn_read_parent(&options);
     else
         options_parse(count, words, &options);
+    plan(&options, &layout);
     forget_outer_launcher();
 
     sigset_t signals, original_mask;
     block_signals(&signals, &original_mask);
+    if (layout.starter != BY_MPIEXEC) _exit(hand_over(&options, &layout, &signals, &original_mask));
     descendants_adopt();
     pid_t guard_pid = getpid(), supervisor = fork();
     if (supervisor < 0) fatal("cannot make a process: %m");
@@ -77,5 +94,5 @@ int main(int count, char **words)
     prctl(PR_SET_PDEATHSIG, SIGNAL_GUARD_DIED);
     if (getppid() != guard_pid) _exit(EXIT_FAILURE);
     /* PMIx_server_finalize can hang, and the server has made no file that it would remove. */
-    _exit(supervise(&options, for_parent, &signals, &original_mask));
+    _exit(supervise(&options, &signals, &original_mask));
 }

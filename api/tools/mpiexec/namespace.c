@@ -1,5 +1,6 @@
 #include "api/tools/mpiexec/namespace.h"
 
+#include "api/tools/mpiexec/departed.h"
 #include "api/tools/mpiexec/fatal.h"
 #include "providers-glue/cpus.h"
 #include "providers-glue/mpiexec.h"
@@ -82,6 +83,7 @@ wf_status namespace_register(const struct job *job, int running)
     add(list, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)WF_MAX(universe, job->size)}, PMIX_UINT32);
     add(list, PMIX_SPAWNED, &(bool){job->number > 0}, PMIX_BOOL);
     add(list, WF_KEY_CROWDED, &(bool){running > cpus}, PMIX_BOOL);
+    add(list, WF_KEY_BOARD, job->board_address, PMIX_STRING);
     add_maps(list, job->size);
     for (int rank = 0; rank < job->size; rank++) add_rank(list, job, rank);
 
@@ -98,6 +100,7 @@ wf_status namespace_register(const struct job *job, int running)
 
 static void on_deregistered(WF_UNUSED pmix_status_t result, WF_UNUSED void *context)
 {
+    departed_forget();
 }
 
 /* With a callback it does not wait, so the end of a job never depends on PMIx. */
@@ -109,6 +112,7 @@ void namespace_deregister(const struct job *job)
 wf_status namespace_variables(const struct job *job, int rank, char ***variables)
 {
     pmix_proc_t process = name_rank(job, rank);
-    *variables = NULL;
+    *variables = need(calloc(2, sizeof **variables));
+    **variables = binding_variable(job->binding, rank);
     return check(PMIx_server_setup_fork(&process, variables));
 }

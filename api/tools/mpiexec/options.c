@@ -11,15 +11,20 @@
 
 static const char usage[] =
     "usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...\n"
-    "Runs programs as the ranks of one job on this host. Options take one dash or two.\n"
+    "Runs programs as the ranks of one job. A job in a Slurm allocation is handed to srun, and\n"
+    "one that names other hosts to prterun. Options take one dash or two.\n"
     "\n"
     "For the program that follows:\n"
-    "  -n, -np COUNT         how many ranks run it (default 1)\n"
+    "  -n, -np COUNT         how many ranks run it (default 1, or all slots of the hosts)\n"
     "  -env NAME VALUE       set a variable\n"
     "  -wdir DIRECTORY       start there\n"
     "  -path DIRECTORIES     look there before PATH\n"
-    "  -host NAME            must name this host\n"
+    "  -host NAME[:SLOTS],...\n"
+    "                        run it on these hosts\n"
     "For the whole job:\n"
+    "  --hostfile, -f FILE   hosts, one to a line: NAME, NAME:SLOTS or NAME slots=SLOTS\n"
+    "  -ppn, -N COUNT        ranks to a host, in place of its slots\n"
+    "  --map-by node         deal the ranks to the hosts in turn\n"
     "  -x NAME=VALUE, -genv NAME VALUE\n"
     "                        set a variable; ranks inherit all others\n"
     "  --timeout SECONDS     end the job after this long, with status 124\n"
@@ -27,7 +32,10 @@ static const char usage[] =
     "  --tag-output, -l      begin each line of output with its rank\n"
     "  --bind-to LEVEL       bind each rank to an object of that level, or to \"none\"\n"
     "  --map-by LEVEL[:PE=N] deal the ranks to the objects of that level, N cores each\n"
+    "  --interrupt-cpus LIST\n"
+    "                        CPUs to use last, or \"none\"; by default the network's\n"
     "  --report-bindings     say where each rank runs\n"
+    "  --mca NAME VALUE      a setting for prterun; also --prtemca and --pmixmca\n"
     "  --help, --version\n"
     "\n"
     "LEVEL is hwthread, core, l1cache, l2cache, l3cache, numa or package. Without one, ranks\n"
@@ -40,6 +48,9 @@ enum option_id {
     PATH,
     HOST,
     WORDS,
+    AS_STEP,
+    HOST_FILE,
+    PER_HOST,
     EXPORT,
     GENV,
     TIMEOUT,
@@ -47,11 +58,12 @@ enum option_id {
     TAG_OUTPUT,
     BIND_TO,
     MAP_BY,
+    INTERRUPT_CPUS,
     REPORT_BINDINGS,
+    FOR_PRTERUN,
     HELP,
     VERSION_,
     NEEDLESS,
-    NEEDLESS_PAIR,
 };
 
 static const struct option table[] = {
@@ -65,6 +77,13 @@ static const struct option table[] = {
     {"hosts", required_argument, NULL, HOST},
     {"H", required_argument, NULL, HOST},
     {"words", required_argument, NULL, WORDS}, /* For spawn: the length of a command that may hold a lone colon. */
+    {"as-step", no_argument, NULL, AS_STEP},   /* Also for spawn. */
+    {"hostfile", required_argument, NULL, HOST_FILE},
+    {"machinefile", required_argument, NULL, HOST_FILE},
+    {"f", required_argument, NULL, HOST_FILE},
+    {"ppn", required_argument, NULL, PER_HOST},
+    {"npernode", required_argument, NULL, PER_HOST},
+    {"N", required_argument, NULL, PER_HOST},
     {"x", required_argument, NULL, EXPORT},
     {"genv", required_argument, NULL, GENV},
     {"timeout", required_argument, NULL, TIMEOUT},
@@ -74,6 +93,10 @@ static const struct option table[] = {
     {"l", no_argument, NULL, TAG_OUTPUT},
     {"bind-to", required_argument, NULL, BIND_TO},
     {"map-by", required_argument, NULL, MAP_BY},
+    {"interrupt-cpus", required_argument, NULL, INTERRUPT_CPUS},
+    {"mca", required_argument, NULL, FOR_PRTERUN},
+    {"prtemca", required_argument, NULL, FOR_PRTERUN},
+    {"pmixmca", required_argument, NULL, FOR_PRTERUN},
     {"report-bindings", no_argument, NULL, REPORT_BINDINGS},
     {"help", no_argument, NULL, HELP},
     {"h", no_argument, NULL, HELP},
@@ -85,7 +108,6 @@ static const struct option table[] = {
     {"use-hwthread-cpus", no_argument, NULL, NEEDLESS},
     {"genvall", no_argument, NULL, NEEDLESS},
     {"envall", no_argument, NULL, NEEDLESS},
-    {"mca", required_argument, NULL, NEEDLESS_PAIR},
     {0},
 };
 
@@ -93,6 +115,7 @@ struct parser {
     int count;
     char **words;
     const char *option; /* As the user wrote it. */
+    int found;          /* Its place in the table. */
     struct options *options;
     struct wf_program program;
     char **environment;
@@ -154,18 +177,37 @@ static void parse_qualifiers(const char *what, char *rest, struct policy *policy
 }
 
 /* The text is cut up in a copy, since ps shows the original. */
-static void parse_policy(const char *what, enum option_id id, const char *text, struct policy *policy)
+static void parse_policy(const char *what, enum option_id id, const char *text, struct options *options)
 {
+    struct policy *policy = &options->policy;
     char *copy = need(strdup(text)), *rest = copy;
     const char *level = strsep(&rest, ":");
     if (id == BIND_TO) {
         policy->unbound = strcasecmp(level, "none") == 0;
         if (!policy->unbound) policy->bind_to = parse_level(what, level);
-    } else if (*level && strcasecmp(level, "slot") != 0 && strcasecmp(level, "node") != 0) {
+    } else if (strcasecmp(level, "ppr") == 0) {
+        options->ranks_per_host = parse_count("ppr", rest ? strsep(&rest, ":") : "", MOST_RANKS);
+        if (!rest || strcasecmp(strsep(&rest, ":"), "node") != 0)
+            mistake("%s knows ppr:COUNT:node, but not '%s'; try -ppn with --map-by LEVEL", what, text);
+    } else if (strcasecmp(level, "node") == 0) {
+        options->by_host = true;
+    } else if (*level && strcasecmp(level, "slot") != 0) {
         policy->map_by = parse_level(what, level);
     }
     parse_qualifiers(what, rest, policy);
     free(copy);
+    if (id == BIND_TO || policy->map_by != LEVEL_UNSET || policy->cores_per_rank)
+        words_add(&options->placement, new_text("%s=%s", id == BIND_TO ? "-bind-to" : "-map-by", text));
+}
+
+static void parse_interrupts(const char *what, const char *text, struct options *options)
+{
+    hwloc_bitmap_t cpus = options->policy.interrupts = need(hwloc_bitmap_alloc());
+    bool is_list = !text[strspn(text, "0123456789,-")] && *text != '-' && strlen(text) < 4096;
+    for (const char *at = text; *at; at++) is_list &= strspn(at, "0123456789") <= 5;
+    if (strcasecmp(text, "none") != 0 && (!is_list || hwloc_bitmap_list_sscanf(cpus, text) != 0))
+        mistake("%s takes CPUs like 0,4-7, or none, not '%s'", what, text);
+    words_add(&options->placement, new_text("-interrupt-cpus=%s", text));
 }
 
 static const char *second_value(struct parser *parser)
@@ -193,7 +235,7 @@ static void apply(struct parser *parser, enum option_id id)
     struct options *options = parser->options;
     switch (id) {
     case COUNT:
-        parser->program.count = parse_count(parser->option, optarg, MOST_RANKS);
+        parser->program.count = parse_count(parser->option, optarg, MOST_CLUSTER_RANKS);
         break;
     case ENV:
         add_variable(parser, &parser->environment, true);
@@ -205,7 +247,17 @@ static void apply(struct parser *parser, enum option_id id)
         parser->program.path = optarg;
         break;
     case HOST:
-        parser->program.host = optarg;
+        parser->program.host = parser->program.host ? new_text("%s,%s", parser->program.host, optarg) : optarg;
+        break;
+    case HOST_FILE:
+        if (options->host_file && strcmp(options->host_file, optarg) != 0) mistake("a job has one host file");
+        options->host_file = optarg;
+        break;
+    case PER_HOST:
+        options->ranks_per_host = parse_count(parser->option, optarg, MOST_RANKS);
+        break;
+    case AS_STEP:
+        options->as_step = true;
         break;
     case WORDS:
         parser->command_length = parse_count(parser->option, optarg, parser->count);
@@ -218,14 +270,17 @@ static void apply(struct parser *parser, enum option_id id)
         options->timeout = parse_seconds(parser->option, optarg);
         break;
     case UNIVERSE_SIZE:
-        options->universe_size = parse_count(parser->option, optarg, MOST_RANKS);
+        options->universe_size = parse_count(parser->option, optarg, MOST_CLUSTER_RANKS);
         break;
     case TAG_OUTPUT:
         options->tag_output = true;
         break;
     case BIND_TO:
     case MAP_BY:
-        parse_policy(parser->option, id, optarg, &options->policy);
+        parse_policy(parser->option, id, optarg, options);
+        break;
+    case INTERRUPT_CPUS:
+        parse_interrupts(parser->option, optarg, options);
         break;
     case REPORT_BINDINGS:
         options->policy.report = true;
@@ -234,8 +289,8 @@ static void apply(struct parser *parser, enum option_id id)
     case VERSION_:
         fputs(id == HELP ? usage : "mpiexec (" PACKAGE_NAME ") " PACKAGE_VERSION "\n", stdout);
         exit(EXIT_SUCCESS);
-    case NEEDLESS_PAIR:
-        second_value(parser);
+    case FOR_PRTERUN:
+        WORDS_ADD(&options->for_prterun, new_text("--%s", table[parser->found].name), optarg, second_value(parser));
         break;
     case NEEDLESS:
         break;
@@ -254,11 +309,11 @@ static int find_command_end(const struct parser *parser)
 /* Reads options and one command, which follow words[0]. Returns the index of the word that ends them. */
 static int parse_program(int count, char **words, struct options *options)
 {
-    struct parser parser = {.count = count, .words = words, .options = options, .program = {.count = 1}};
+    struct parser parser = {.count = count, .words = words, .options = options};
     optind = 0; /* Starts getopt afresh. */
     for (;;) {
         parser.option = words[WF_MAX(optind, 1)];
-        int id = getopt_long_only(count, words, "+:", table, NULL);
+        int id = getopt_long_only(count, words, "+:", table, &parser.found);
         if (id == -1) break;
         if (id == ':') mistake("%s takes a value", parser.option);
         if (id == '?') mistake("unknown option %s", parser.option);

@@ -217,7 +217,10 @@ void say(const char *format, ...)
     va_start(values, format);
     vsnprintf(line, sizeof line, format, values);
     va_end(values);
-    dprintf(output.notes, "%s\n", line);
+    if (output.notes)
+        dprintf(output.notes, "%s\n", line);
+    else
+        dprintf(STDERR_FILENO, "mpiexec: %s\n", line);
 }
 
 int output_finish(void)

@@ -10,7 +10,7 @@ void output_start(bool tagged);
  * The unfinished lines of a rank that `has_input` may be prompts, and are not held back for long. */
 wf_status output_open(const char *tag, bool has_input, int ends[2]);
 
-/* One line from mpiexec itself. */
+/* One line from mpiexec itself. It needs no output_start(). */
 WF_PRINTF(1) void say(const char *format, ...);
 
 /* To be called when no writer is left. Returns a descriptor that becomes readable once all has been passed on. */

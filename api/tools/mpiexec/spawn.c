@@ -86,18 +86,24 @@ void spawn_read_parent(struct options *options)
     char **words = need(calloc(bytes + 1, sizeof *words));
     for (char *word = text; word < text + bytes; word += strlen(word) + 1) words[count++] = word;
     options_parse(count, words, options);
+    options->for_parent = true;
+}
+
+void spawn_tell_parent(const char *text)
+{
+    char padded[WF_ERROR_TEXT_SIZE] = "";
+    snprintf(padded, sizeof padded, "%s", text);
+    send(WF_PARENT_SOCKET, padded, sizeof padded, 0);
 }
 
 static void tell_parent(WF_UNUSED void *context, const char *how)
 {
-    char text[WF_ERROR_TEXT_SIZE] = "";
-    snprintf(text, sizeof text, "%s", how);
-    send(WF_PARENT_SOCKET, text, sizeof text, 0);
+    spawn_tell_parent(how);
 }
 
 wf_status spawn_for_parent(const struct options *options)
 {
     wf_status status = job_start(options->programs, options->program_count, &(struct requester){.tell = tell_parent});
-    tell_parent(NULL, status == WF_OK ? "" : wf_last_error());
+    spawn_tell_parent(status == WF_OK ? "" : wf_last_error());
     return status;
 }

@@ -19,3 +19,6 @@ void spawn_for_rank(struct job *job, const pmix_proc_t *from, const struct spawn
 
 void spawn_read_parent(struct options *options);
 wf_status spawn_for_parent(const struct options *options);
+
+/* First why the job could not be started, or "" if it was, and later how it ended. */
+void spawn_tell_parent(const char *text);

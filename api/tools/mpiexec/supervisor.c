@@ -91,8 +91,9 @@ static void handle_events(int64_t deadline)
     if (wf_now() >= supervisor.timeout_at) time_out();
 }
 
-static void start_first_job(const struct options *options, bool for_parent)
+static void start_first_job(const struct options *options)
 {
+    bool for_parent = options->for_parent;
     jobs_set_policy(&options->policy);
     namespace_set_universe(options->universe_size);
     wf_status status =
@@ -128,7 +129,7 @@ static int final_status(void)
     return jobs_failure_status() >= 0 ? jobs_failure_status() : lost_output;
 }
 
-int supervise(const struct options *options, bool for_parent, const sigset_t *signals, const sigset_t *original_mask)
+int supervise(const struct options *options, const sigset_t *signals, const sigset_t *original_mask)
 {
     supervisor.timeout = options->timeout;
     supervisor.timeout_at = options->timeout > 0 ? wf_now() + (int64_t)(options->timeout * WF_SECOND) : WF_NEVER;
@@ -138,9 +139,9 @@ int supervise(const struct options *options, bool for_parent, const sigset_t *si
     supervisor.sources[SIGNALS].fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (supervisor.sources[SIGNALS].fd < 0) fatal("cannot watch for signals: %m");
     supervisor.sources[MAIL].fd = server_start();
-    if (for_parent) supervisor.sources[PARENT].fd = WF_PARENT_SOCKET;
+    if (options->for_parent) supervisor.sources[PARENT].fd = WF_PARENT_SOCKET;
 
-    start_first_job(options, for_parent);
+    start_first_job(options);
     while (jobs_are_running()) handle_events(WF_NEVER);
     clear_stragglers();
     await_reader();

@@ -9,4 +9,4 @@
 #define SIGNAL_GUARD_DIED SIGRTMIN
 
 /* `signals` are blocked already, and `original_mask` is what ranks are to start with. Returns the exit status. */
-int supervise(const struct options *options, bool for_parent, const sigset_t *signals, const sigset_t *original_mask);
+int supervise(const struct options *options, const sigset_t *signals, const sigset_t *original_mask);
