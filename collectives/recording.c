@@ -128,6 +128,9 @@ static bool replay_step(struct recording *recording, const struct wf_step *step)
         }
         wf_run_reduce(s, &step->buffer, step->left, step->right);
         break;
+    case WF_STEP_REQUIRE_ZERO:
+        wf_run_require_zero(s, step->left);
+        break;
     case WF_STEP_WAIT:
         return round_is_over(recording);
     case WF_STEP_IF_AGREED:

@@ -281,6 +281,20 @@ void wf_step_objection(struct wf_schedule *s, struct wf_route to)
         wf_run_objection(s, to);
 }
 
+void wf_run_require_zero(struct wf_schedule *s, const char *tally)
+{
+    if (!s->status && memcmp(tally, &(uint64_t){0}, sizeof(uint64_t)) != 0)
+        wf_schedule_fail(s, wf_fail(WF_ERR_TRUNCATE, "some block is empty at one end only"));
+}
+
+void wf_step_require_zero(struct wf_schedule *s, const char *tally)
+{
+    if (s->recording)
+        wf_record(s, &(struct wf_step){.kind = WF_STEP_REQUIRE_ZERO, .left = tally});
+    else
+        wf_run_require_zero(s, tally);
+}
+
 bool wf_step_if_agreed(struct wf_schedule *s)
 {
     if (!s->recording) return s->status != WF_ERR_TRUNCATE;

@@ -66,6 +66,7 @@ void wf_run_fold(struct wf_schedule *s, struct wf_route from, const struct wf_bu
                  bool arrival_is_left);
 void wf_run_copy(struct wf_schedule *s, const struct wf_buffer *to, const struct wf_buffer *from);
 void wf_run_reduce(struct wf_schedule *s, const struct wf_buffer *out, const char *left, const char *right);
+void wf_run_require_zero(struct wf_schedule *s, const char *tally);
 void wf_run_wait(struct wf_schedule *s);
 
 enum wf_step_kind {
@@ -75,6 +76,7 @@ enum wf_step_kind {
     WF_STEP_FOLD,
     WF_STEP_COPY,
     WF_STEP_REDUCE,
+    WF_STEP_REQUIRE_ZERO,
     WF_STEP_WAIT,
     WF_STEP_IF_AGREED,
     WF_STEP_END_IF,
@@ -143,6 +145,9 @@ void wf_step_fold(struct wf_schedule *s, struct wf_route from, struct wf_buffer 
 
 /* If members are known to disagree about the size, says so to one who may or may not be listening. */
 void wf_step_objection(struct wf_schedule *s, struct wf_route to);
+
+/* Members disagree about the size unless this 64-bit word is zero. */
+void wf_step_require_zero(struct wf_schedule *s, const char *tally);
 
 /* Guards steps that run only if no disagreement about the size is known by then. They are to be emitted if this returns
  * true, and reach to the next wf_step_end_if(). */

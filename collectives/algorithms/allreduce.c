@@ -100,6 +100,15 @@ static WF_NOINLINE void allreduce_by_host(struct wf_schedule *s, const struct wf
     wf_team_bcast(s, &levels.host, wf_bytes(vector.result, vector.bytes));
 }
 
+void wf_team_allreduce(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+{
+    enum wf_spread spread = wf_spread(s, team);
+    if (spread == WF_CLUSTERED)
+        allreduce_by_host(s, team, vector);
+    else
+        allreduce_on_one_level(s, team, spread, vector);
+}
+
 wf_status wf_allreduce(struct wf_comm *comm, const void *send, void *receive, size_t count,
                        const struct wf_reduction *reduction, struct wf_later *later)
 {
@@ -112,11 +121,7 @@ wf_status wf_allreduce(struct wf_comm *comm, const void *send, void *receive, si
         return wf_schedule_end(s, later);
     }
     struct wf_vector vector = wf_vector_of(s, input, output);
-    enum wf_spread spread = wf_spread(s, &team);
-    if (spread == WF_CLUSTERED)
-        allreduce_by_host(s, &team, vector);
-    else
-        allreduce_on_one_level(s, &team, spread, vector);
+    wf_team_allreduce(s, &team, vector);
     wf_unpack(s, output, vector.result);
     return wf_schedule_end(s, later);
 }

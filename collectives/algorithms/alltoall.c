@@ -1,5 +1,6 @@
 /* Alltoall, among all ranks or between neighbours. */
 #include "collectives/algorithms/patterns.h"
+#include "providers-glue/hash.h"
 
 /* Copies the blocks whose index has `bit` set to or from a parcel, and returns its size. */
 static size_t move_parcel(struct wf_schedule *s, char *blocks, const struct wf_pieces *pieces, int count, int bit,
@@ -43,17 +44,41 @@ static void alltoall_directly(struct wf_schedule *s, const struct wf_buffers *se
         wf_exchange_in_place(s, receive);
 }
 
+/* A block that is empty at one end only would leave the other waiting. So both ends of each block that is not empty
+ * enter the same hash in a tally, where the two cancel out. */
+static void tally_blocks(struct wf_schedule *s, const struct wf_team *team, const struct wf_buffers *send,
+                         const struct wf_buffers *receive)
+{
+    static struct wf_reduction cancelling;
+    uint64_t *tallies = wf_scratch(s, 2 * sizeof *tallies), own = 0;
+    for (int peer = 0; peer < team->size; peer++) {
+        int out[] = {team->rank, peer}, in[] = {peer, team->rank};
+        if (send->list[peer].bytes) own ^= wf_hash(0, out, sizeof out);
+        if (receive->list[peer].bytes) own ^= wf_hash(0, in, sizeof in);
+    }
+    tallies[0] = own; /* The first scratch memory of a schedule is its own, and cannot be lacking. */
+    if (!cancelling.op) (void)wf_reduction_resolve(WF_OP(BXOR), WF_DATATYPE(UINT64_T), &cancelling);
+    s->reduction = &cancelling;
+    wf_team_allreduce(s, team, (struct wf_vector){(char *)&tallies[0], (char *)&tallies[1], sizeof own});
+    wf_step_wait(s);
+    wf_step_require_zero(s, (char *)&tallies[1]);
+}
+
 wf_status wf_alltoall(struct wf_comm *comm, const struct wf_buffers *send, const struct wf_buffers *receive,
                       struct wf_later *later)
 {
     struct wf_schedule on_stack, *s = wf_schedule_begin(&on_stack, comm, NULL, later);
     struct wf_team team = wf_peers_team(s);
-    if (team.size <= wf_tuning.few_ranks || receive->list || wf_comm_is_inter(comm)) {
+    bool sparse = wf_exchange_is_sparse(comm, receive);
+    if (!sparse && (team.size <= wf_tuning.few_ranks || receive->list || wf_comm_is_inter(comm))) {
         alltoall_directly(s, send, receive);
-    } else if (wf_is_short(receive->first.bytes, wf_tuning.alltoall_block_bytes)) {
+    } else if (!sparse && wf_is_short(receive->first.bytes, wf_tuning.alltoall_block_bytes)) {
         alltoall_in_hops(s, &team, send ? send : receive, receive);
     } else {
-        wf_disseminate_signal(s, &team);
+        if (sparse)
+            tally_blocks(s, &team, send ? send : receive, receive);
+        else
+            wf_disseminate_signal(s, &team);
         if (wf_step_if_agreed(s)) {
             alltoall_directly(s, send, receive);
             wf_step_end_if(s);

@@ -49,7 +49,7 @@ static struct turns turns_of(const struct wf_schedule *s, const struct wf_buffer
 {
     struct wf_team peers = wf_peers_team(s);
     int count = WF_MAX(peers.size, s->comm->local->size);
-    return (struct turns){count, peers.size, s->comm->rank, peers.rank, receive->list && count > wf_tuning.dense_ranks};
+    return (struct turns){count, peers.size, s->comm->rank, peers.rank, wf_exchange_is_sparse(s->comm, receive)};
 }
 
 static int partner_in(const struct turns *turns, int turn)

@@ -14,6 +14,7 @@ void wf_team_gather(struct wf_schedule *s, const struct wf_team *team, struct wf
 
 /* Only the root needs a `result`; where others have one, it may be overwritten. The order of the members is kept. */
 void wf_team_reduce(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector);
+void wf_team_allreduce(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector);
 
 /* Each side of an intercommunicator reduces for the other side's rank 0. */
 void wf_reduce_between_sides(struct wf_schedule *s, struct wf_buffer send, struct wf_buffer receive);
@@ -42,6 +43,12 @@ void wf_flat_bcast(struct wf_schedule *s, const struct wf_team *team, struct wf_
 /* Between this process and every peer, itself included. With listed blocks and many peers, empty ones are left out. */
 void wf_exchange(struct wf_schedule *s, const struct wf_buffers *send, const struct wf_buffers *receive);
 void wf_exchange_in_place(struct wf_schedule *s, const struct wf_buffers *blocks);
+
+/* Whether those two leave out empty blocks. */
+static inline bool wf_exchange_is_sparse(const struct wf_comm *comm, const struct wf_buffers *receive)
+{
+    return receive->list && !wf_comm_is_inter(comm) && comm->local->size > wf_tuning.dense_ranks;
+}
 
 /* tree.c: the binomial tree. Below a member are the next ones, up to its wf_subtree_end(). */
 

@@ -128,7 +128,6 @@ static int disagree(struct trial *t, const struct collective *collective, uint64
     bool differs = t->is_leaf && (t->rank == odd || (t->rank == odder && leaves > 2));
     t->count = pair[differs ^ random_below(state, 2)];
     t->may_be_empty = false;
-    if (collective->call == alltoall && collective->layout != PLAIN) t->count++; /* Empty blocks may not be sent. */
     int code = trial_call(t, collective);
     return t->form == BLOCKING ? code : run(t);
 }
