@@ -1,7 +1,8 @@
 /* Pairs of ranks, 0 and 1 and so on, that act while a script tampers with the network: outage SCENE...
  *
  * There is a pair for each scene. Each rank writes its pid to ready.RANK, and goes on when the file `go` appears. It
- * then writes to done.RANK its scene, the seconds and CPU seconds that this took, and "ok" or the error. */
+ * then writes to done.RANK its scene, the seconds and CPU seconds that this took, and "ok" or the error. It
+ * finalises once there is no file `stay`. */
 #include <mpi.h>
 #include <stdarg.h>
 #include <string.h>
@@ -173,6 +174,7 @@ int main(int argc, char **argv)
     write_file("done", "%s %.0f %.3f %s\n", scene->name, read_clock(CLOCK_MONOTONIC) - start,
                read_clock(CLOCK_PROCESS_CPUTIME_ID) - start_cpu, text);
     free(buffer);
+    while (exists("stay")) usleep(50000);
     /* A launcher would end the others if this rank told of its error by its status. */
     return scene->after != MPI_Finalize && MPI_Finalize() && !code;
 }
