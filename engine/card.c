@@ -8,9 +8,10 @@ struct wf_card wf_own_card;
 
 static bool has_valid_address(const struct wf_card *card)
 {
-    if (card->stock == WF_PROVIDER_TCP) return wf_contact_is_valid(&card->contact);
-    if (card->stock == WF_PROVIDER_SHM) return memchr(card->stock_address, '\0', sizeof card->stock_address) != NULL;
-    return !card->stock;
+    const struct wf_provider *stock = wf_provider_find(card->stock, 0);
+    if (!stock) return !card->stock;
+    if (stock->has_contact) return wf_contact_is_valid(&card->contact);
+    return stock->one_host && memchr(card->stock_address, '\0', sizeof card->stock_address);
 }
 
 wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card)

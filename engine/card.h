@@ -16,7 +16,7 @@ struct wf_card {
     char local_address[WF_RING_ADDRESS_BYTES];
     union {
         char stock_address[WF_FABRIC_ADDRESS_BYTES];
-        struct wf_contact contact; /* On tcp. */
+        struct wf_contact contact; /* If the provider has one. */
     };
     uint8_t rdma[20];
     char host[34];   /* For error messages. */

@@ -210,7 +210,7 @@ bool wf_peer_route(struct wf_peer *peer)
 const char *wf_peer_fabric_address(const struct wf_peer *peer)
 {
     if (peer->fabric == &wf_endpoints.local) return peer->card.local_address;
-    return peer->card.stock == WF_PROVIDER_TCP ? (const char *)&peer->way.address : peer->card.stock_address;
+    return peer->fabric->provider->has_contact ? (const char *)&peer->way.address : peer->card.stock_address;
 }
 
 const char *wf_peer_path_text(const struct wf_peer *peer, char text[WF_PATH_TEXT_SIZE])

@@ -125,13 +125,13 @@ bool wf_way_choose_sender(struct wf_peer *peer)
     struct wf_fabric *fabric = peer->fabric;
     if (peer->sender) return true;
     fabric->churning |= wf_peer_is_foreign(peer);
-    bool on_tcp = fabric->provider->id == WF_PROVIDER_TCP;
-    bool listens_everywhere = on_tcp && wf_contact_has_several(&wf_own_card.contact);
+    bool has_contact = fabric->provider->has_contact;
+    bool listens_everywhere = has_contact && wf_contact_has_several(&wf_own_card.contact);
     if (listens_everywhere && !fabric->churning && wf_contact_has_several(&peer->card.contact) && expects_call(peer)) {
         if (!peer->way.invited_at) search(peer, true);
         return false;
     }
-    if (on_tcp && !find(peer)) return false;
+    if (has_contact && !find(peer)) return false;
     if (fabric->churning || !listens_everywhere) peer->way.origin = 0;
     if (!fabric->churning && (!listens_everywhere || peer->way.origin))
         peer->sender = fabric->ep;
@@ -143,7 +143,7 @@ bool wf_way_choose_sender(struct wf_peer *peer)
 void wf_way_hear_hello(struct wf_peer *peer, unsigned origin)
 {
     const struct wf_contact *theirs = &peer->card.contact;
-    if (peer->card.stock != WF_PROVIDER_TCP || !origin || origin > theirs->count) return;
+    if (!wf_provider_has_contact(peer->card.stock) || !origin || origin > theirs->count) return;
     if (peer->sender || peer->loss || wf_peer_is_foreign(peer) || !is_junior_to(peer)) return;
     wf_call_cancel(peer->way.search);
     peer->way.search = NULL;
@@ -175,7 +175,7 @@ wf_status wf_ways_start(void)
 {
     struct wf_contact *ours = &wf_own_card.contact;
     int descriptor;
-    if (wf_own_card.stock != WF_PROVIDER_TCP) return WF_OK;
+    if (!wf_endpoints.stock.provider->has_contact) return WF_OK;
     *ours = wf_endpoints.stock.contact;
     calls.ready = attend_calls;
     beacon.ready = answer_beacon;

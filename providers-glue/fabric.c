@@ -12,6 +12,7 @@
 #include "providers-glue/libfabric.h"
 #include "providers-glue/port_range.h"
 #include "providers-glue/ring/ring.h"
+#include "providers-glue/tcp_leak.h"
 
 static const struct wf_libfabric *library;
 
@@ -143,6 +144,7 @@ static wf_status open_objects(struct wf_fabric *fabric)
         info ? library->fabric(info->fabric_attr, &fabric->fabric, NULL) : wf_ring_fabric(NULL, &fabric->fabric, NULL);
     if (error) return failed(fabric, "fi_fabric", error);
     if ((error = fi_domain(fabric->fabric, info, &fabric->domain, NULL))) return failed(fabric, "fi_domain", error);
+    if (fabric->provider->leaks_accepts) wf_tcp_plug_leak(fabric->domain, library->freeinfo);
     if ((error = fi_cq_open(fabric->domain, &cq, &fabric->cq, NULL))) return failed(fabric, "fi_cq_open", error);
     if ((error = fi_av_open(fabric->domain, &av, &fabric->av, NULL))) return failed(fabric, "fi_av_open", error);
     wf_status status = open_endpoint(fabric, &fabric->ep);

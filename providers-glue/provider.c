@@ -9,7 +9,7 @@ enum { TCP_SEGMENT = 64 * WF_KIB - 256 };
 
 /* Longer bulk fills the socket's buffers, which then fall out of the cache. */
 #define TCP_LIMITS                                                                                                     \
-    .bursts = true, .calls_collide = true, .send_bytes = 64 * WF_KIB + 256, .piece_bytes = TCP_SEGMENT,                \
+    .has_contact = true, .bursts = true, .calls_collide = true, .send_bytes = 64 * WF_KIB + 256, .piece_bytes = TCP_SEGMENT,                \
     .push_bytes = 64 * WF_KIB, .lead_bytes = TCP_SEGMENT, .bulk_bytes = WF_MIB
 
 /* A provider's rows go from newest to oldest. */
@@ -35,7 +35,7 @@ static const struct wf_provider rows[] = {
     {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 19), .fabric_name = "tcp", .sleep = WF_SLEEP_TRYWAIT, TCP_LIMITS},
     {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 18), .fabric_name = "tcp", .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
     /* Here "tcp" is the older provider, which needs ofi_rxm on top and is slower. */
-    {.id = WF_PROVIDER_TCP, .fabric_name = "net", .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
+    {.id = WF_PROVIDER_TCP, .fabric_name = "net", .leaks_accepts = true, .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
 };
 
 const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version)
@@ -43,6 +43,12 @@ const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabr
     for (size_t i = 0; i < WF_LENGTH(rows); i++)
         if (rows[i].id == id && rows[i].since <= fabric_version) return &rows[i];
     return NULL;
+}
+
+bool wf_provider_has_contact(enum wf_provider_id id)
+{
+    const struct wf_provider *provider = wf_provider_find(id, 0);
+    return provider && provider->has_contact;
 }
 
 struct wf_provider_plan wf_provider_plan(enum wf_provider_id choice)

@@ -19,12 +19,14 @@ struct wf_provider {
     const char *fabric_name; /* libfabric's name for it. */
     enum wf_sleep_style sleep;
     bool one_host; /* It reaches only this host, and needs no interface. */
+    bool has_contact; /* It listens on TCP ports, and cards describe it by a wf_contact. */
     bool bursts;   /* A send is a system call, so frames should share one. */
     /* Once a connection has closed, the provider reuses its record uncleared. If two endpoints then call each other at
      * once, it may take the new connection for an old one, and drop it with its data. */
     bool calls_collide;
     /* An address that takes the place of a removed one inherits its state, and bulk then reads the wrong process. */
     bool addresses_linger;
+    bool leaks_accepts; /* See tcp_leak.h. */
     size_t send_bytes;  /* The longest untagged send that is both quick and kept in order. */
     size_t piece_bytes; /* How data longer than that is cut. */
     size_t push_bytes;  /* Messages up to this long are sent without waiting for a go-ahead. */
@@ -33,6 +35,9 @@ struct wf_provider {
 };
 
 const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version);
+
+/* Takes any number. */
+bool wf_provider_has_contact(enum wf_provider_id id);
 
 /* A process has up to two endpoints: `ring`, and one of libfabric's own. WF_PROVIDER_AUTO stands for none. */
 struct wf_provider_plan {

@@ -59,7 +59,7 @@ all_listeners() {
     export WEFT_PORT_RANGE=20000-20002
     for host in n1 n2; do
         decoy $host bridge docker0 172.17.0.1/16
-        firewall $host "tcp flags syn tcp dport != $WEFT_PORT_RANGE iifname eth0 drop"
+        firewall $host "tcp flags == syn tcp dport != $WEFT_PORT_RANGE iifname eth0 drop"
     done
     on n1 "$PROGRAMS/other_job" survivor &
     eventually has_listeners 2
