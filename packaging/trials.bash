@@ -4,6 +4,7 @@ cd /trial || exit
 # shellcheck source=../tests/commands/expect.bash
 . ./expect.bash
 export WEFT_IFACE=lo
+other_mpis=(openmpi-bin libopenmpi-dev mpich libmpich-dev)
 
 get() { exits 0 apt-get install -y --no-install-recommends "$@"; }
 
@@ -38,18 +39,31 @@ package_alone() {
 }
 
 package_beside_others() {
-    get openmpi-bin libopenmpi-dev mpich libmpich-dev iproute2 pkg-config
+    get "${other_mpis[@]}" iproute2 pkg-config
     is_mpi Open ''
     exits 0 dpkg --purge weft
     [ -z "$(find /usr /etc/alternatives -name '*weft*' -o -lname '*weft*')" ] || fail 'the package left files'
     get ./weft.deb
     is_mpi Open ''
     is_mpi MPIC .mpich
+    exits 0 mpiexec.weft -n 2 ./which
+    prints 'Weft 1'
     is_mpi Weft .weft
     ldconfig
     [[ $(ldconfig -p) != *weft* ]] || fail "Weft is on the loader's path"
     exits 0 pkg-config --libs weft-mpi
+}
 
+build_systems_choose_weft() {
+    local system
+    get cmake make meson
+    for system in cmake meson; do
+        mkdir "$system"
+        PATH=/usr/lib/weft/bin:$PATH exits 0 env -C "$system" bash "$PWD/checkout/tests/commands/build_$system.sh"
+    done
+}
+
+package_as_default() {
     exits 0 update-alternatives --set mpi /usr/bin/mpicc.weft
     exits 0 update-alternatives --set mpirun /usr/bin/mpirun.weft
     is_mpi Weft ''
@@ -60,12 +74,14 @@ package_beside_others() {
 package() {
     package_alone
     package_beside_others
-    exits 0 apt-get autopurge -y openmpi-bin libopenmpi-dev mpich libmpich-dev
+    build_systems_choose_weft
+    package_as_default
+    exits 0 apt-get autopurge -y "${other_mpis[@]}"
 }
 
 # In the source folder. Each package that configure names is one that it needs, and it needs no other.
 follow_configure() {
-    local named
+    local named package
     exits 1 ./configure
     read -ra named < <(sed -n 's/^configure: error: .*apt-get install //p' err)
     ((${#named[@]} > 1)) || fail 'configure named no packages'
@@ -102,7 +118,7 @@ clone() {
     exits 0 git -C checkout -c user.name=test -c user.email=test@localhost commit -m Checkout
     exits 0 git clone "file://$PWD/checkout" cloned
     rm -rf checkout
-    get autoconf automake libtool
+    get autoconf automake libtool gfortran
     exits 0 cloned/autogen.sh
     install_and_run cloned /opt/from-clone
 }
