@@ -261,7 +261,6 @@ def declarations(abi: str) -> Iterator[str]:
     for block, names in COMMON_BLOCKS[abi].items():
         yield from (f"{SENTINELS[name][0]} MPI_{name}{SENTINELS[name][1]}" for name in names)
         yield f"COMMON /{block}/ {', '.join('MPI_' + name for name in names)}"
-        yield f"SAVE /{block}/"
 
 
 def result_type(function: Function) -> str:

@@ -86,7 +86,7 @@ int wf_fortran_mpi_comm_spawn(typeof(MPI_Comm_spawn) *call, char *command, char 
                               int *root, int *comm, int *intercomm, int *codes, size_t command_length,
                               size_t argv_length)
 {
-    __attribute__((cleanup(free_programs))) struct programs one = {.count = 1};
+    struct programs one = {.count = 1};
     int error = read_at_root(&one, (struct strings){command, command_length, 1}, (struct strings){argv, argv_length, 1},
                              info, *root, *comm);
     if (error) return error;
@@ -94,6 +94,7 @@ int wf_fortran_mpi_comm_spawn(typeof(MPI_Comm_spawn) *call, char *command, char 
     error =
         call(one.commands ? one.commands[0] : "", one.arguments ? one.arguments[0] : MPI_ARGV_NULL, *maxprocs,
              wf_fortran_handle(MPI_Info, *info), *root, wf_fortran_handle(MPI_Comm, *comm), &made, error_codes(codes));
+    free_programs(&one);
     *intercomm = wf_fortran_integer(made);
     return error;
 }
@@ -102,13 +103,14 @@ int wf_fortran_mpi_comm_spawn_multiple(typeof(MPI_Comm_spawn_multiple) *call, in
                                        int *maxprocs, int *infos, int *root, int *comm, int *intercomm, int *codes,
                                        size_t command_length, size_t argv_length)
 {
-    __attribute__((cleanup(free_programs))) struct programs all = {.count = *count};
+    struct programs all = {.count = *count};
     int error = read_at_root(&all, (struct strings){commands, command_length, 1},
                              (struct strings){argv, argv_length, *count}, infos, *root, *comm);
-    if (error) return error;
     MPI_Comm made = MPI_COMM_NULL;
-    error = call(*count, all.commands, all.arguments, maxprocs, all.infos, *root, wf_fortran_handle(MPI_Comm, *comm),
-                 &made, error_codes(codes));
+    if (!error)
+        error = call(*count, all.commands, all.arguments, maxprocs, all.infos, *root,
+                     wf_fortran_handle(MPI_Comm, *comm), &made, error_codes(codes));
+    free_programs(&all);
     *intercomm = wf_fortran_integer(made);
     return error;
 }

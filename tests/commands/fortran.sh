@@ -31,6 +31,10 @@ if [[ ${flags[*]} != *-fsanitize* ]]; then # A sanitizer's library must be the f
     prints ' 4 1 1' ' 4 1 1' '2 broadcasts, 0 barriers' '2 broadcasts, 0 barriers'
 fi
 
+mpifort "${flags[@]}" "$tests/fortran/aborting.f90" -o aborting
+exits 3 mpiexec -n 1 ./aborting
+[ "$(cat log)" = 'last words' ] || fail "MPI_Abort lost what was written to a file"
+
 mpifort "${flags[@]}" -shared -fPIC "$tests/fortran/mixed.f90" -o first.so
 cp first.so second.so
 mpicc "${flags[@]}" "$tests/fortran/mixed.c" "$PWD/first.so" -o mixed
