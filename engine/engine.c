@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -76,16 +77,25 @@ static void dismantle(void)
     wf_progress_stop();
 }
 
-static void stop(void)
+/* Passes on an earlier failure with its cause, or tells of a rank that could not be reached for its goodbye. */
+static wf_status stop(wf_status status)
 {
+    char cause[WF_ERROR_TEXT_SIZE];
+    snprintf(cause, sizeof cause, "%s", wf_last_error());
     wf_baton_take();
     wf_pause_stop();
     run_closers();
+    const struct wf_peer *lost_before = wf_peers_last_cut_off();
     wf_links_close();
+    if (!status && wf_peers_last_cut_off() != lost_before) {
+        status = WF_ERR_PEER;
+        snprintf(cause, sizeof cause, "%s", wf_peers_last_cut_off()->loss);
+    }
     dismantle();
     wf_baton_give();
     wf_launcher_leave();
     running = false;
+    return status ? wf_fail(status, "%s", cause) : WF_OK;
 }
 
 struct delivery {
@@ -130,7 +140,7 @@ static void stop_at_exit(void)
     if (getpid() != wf_own_card.pid) return; /* A forked child has none of the engine's threads. */
     if (pthread_mutex_trylock(&lifecycle)) return;
     exiting = true;
-    if (running && !users) stop();
+    if (running && !users) (void)stop(WF_OK);
     pthread_mutex_unlock(&lifecycle);
 }
 
@@ -141,7 +151,7 @@ wf_status wf_engine_close(enum wf_user user)
     if (--users == 0) {
         if (user == WF_WHOLE_JOB) status = await_all_ranks();
         if (!status) deliver_all(user == WF_WHOLE_JOB);
-        if (user == WF_WHOLE_JOB || exiting) stop();
+        if (user == WF_WHOLE_JOB || exiting) status = stop(status);
     }
     pthread_mutex_unlock(&lifecycle);
     return status;

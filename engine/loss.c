@@ -137,11 +137,21 @@ void wf_peers_bury(void)
         wf_list_append(&wf_peers.buried, &peer->lost);
         peer->buried = true;
         peer->died |= peer->in == WF_OPEN;
+        if (wf_way_is_cut(&peer->way)) wf_patrol_condemn_host(peer);
         wf_link_abandon(peer);
         wf_link_needs_tending(peer);
     }
     wf_receives_fail_hopeless();
     wf_progress_notify();
+}
+
+const struct wf_peer *wf_peers_last_cut_off(void)
+{
+    for (const struct wf_list *node = wf_peers.buried.previous; node != &wf_peers.buried; node = node->previous) {
+        const struct wf_peer *peer = WF_CONTAINER(node, struct wf_peer, lost);
+        if (!wf_peer_is_foreign(peer) && wf_way_is_cut(&peer->way)) return peer;
+    }
+    return NULL;
 }
 
 static wf_status check_any_source(struct wf_group *group)

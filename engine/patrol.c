@@ -1,5 +1,7 @@
 #include "engine/patrol.h"
 
+#include <stdio.h>
+
 #include "engine/alarm.h"
 #include "engine/baton.h"
 #include "engine/engine.h"
@@ -23,7 +25,7 @@ static struct {
     int patience;     /* WEFT_TIMEOUT, in rounds. */
     const int *hosts; /* By rank, or NULL. */
     bool spans_hosts, probed;
-    int hopeless_rounds; /* Of the fence. */
+    int fence_rounds, hopeless_rounds;
 } patrol;
 
 bool wf_patrol_job_is_whole(void)
@@ -94,7 +96,10 @@ static void await_senders(void)
 {
     WF_LIST_EACH (node, &wf_posted_receives.order) {
         struct wf_request *receive = WF_CONTAINER(node, struct wf_request, receive.posted.entry.order);
-        await(receive->comm->remote, receive->receive.posted.entry.envelope.source);
+        const struct wf_envelope *envelope = &receive->receive.posted.entry.envelope;
+        await(receive->comm->remote, envelope->source);
+        /* Its later steps may need any host. */
+        if (envelope->context & WF_COLLECTIVE) await(receive->comm->remote, WF_ANY_SOURCE);
     }
 }
 
@@ -123,6 +128,7 @@ static void visit(struct wf_peer *peer, void *unused WF_UNUSED)
     if (peer->fabric && peer->fabric->provider->one_host) return;
     bool awaited = vigil->awaited || has_business(peer), spoke = peer->packets_received != vigil->packets_seen;
     vigil->awaited = false;
+    if (spoke) vigil->spoke_in = patrol.round;
     vigil->packets_seen = peer->packets_received;
     vigil->silent_rounds = !awaited ? 0 : spoke ? 1 : vigil->silent_rounds + 1;
     vigil->calm_rounds = vigil->silent_rounds >= SILENT_ROUNDS ? 0 : WF_MIN(vigil->calm_rounds, patrol.patience) + 1;
@@ -131,20 +137,42 @@ static void visit(struct wf_peer *peer, void *unused WF_UNUSED)
     if (vigil->calm_rounds > patrol.patience && wf_call_is_connected(peer->way.sentinel)) wf_way_unwatch(peer);
 }
 
+/* A firewall may block only some of a host's ports. And a verdict of its own, if that is near, says more. */
+static bool deserves_own_verdict(const struct wf_peer *peer)
+{
+    const struct wf_vigil *vigil = &peer->vigil;
+    return wf_call_is_connected(peer->way.sentinel) || vigil->silent_rounds + SILENT_ROUNDS >= patrol.patience ||
+           (vigil->spoke_in && (int)(patrol.round - vigil->spoke_in) < patrol.patience / 2);
+}
+
+void wf_patrol_condemn_host(const struct wf_peer *lost)
+{
+    char reason[WF_ERROR_TEXT_SIZE];
+    if (!patrol.spans_hosts || !patrol.hosts || !is_remote_rank(lost->process)) return;
+    snprintf(reason, sizeof reason, "is on a host that does not answer: %s", lost->loss);
+    for (int rank = 0; rank < wf_engine.job.size; rank++) {
+        if (patrol.hosts[rank] != patrol.hosts[lost->process.rank]) continue;
+        struct wf_peer *peer = wf_peer_of(wf_engine.world, rank);
+        if (!peer || peer->loss || deserves_own_verdict(peer)) continue;
+        wf_peer_lose_because(peer, reason);
+        peer->died = true;
+    }
+}
+
 /* ---- The launcher's fence ---- */
 
 /* It would wait for a lost host for many minutes. But the launcher may have a network of its own, and a rank that has
  * ended may only have passed the fence sooner. */
 static void guard_fence(void)
 {
-    const struct wf_peer *lost = NULL;
+    const struct wf_peer *cut_off = wf_peers_last_cut_off(), *ended = NULL;
     await(wf_engine.world, WF_ANY_SOURCE);
     WF_LIST_EACH (node, &wf_peers.buried) {
         const struct wf_peer *peer = WF_CONTAINER(node, struct wf_peer, lost);
-        if (is_remote_rank(peer->process) && (!lost || !wf_way_is_cut(&lost->way))) lost = peer;
+        if (is_remote_rank(peer->process)) ended = peer;
     }
-    if (lost && ++patrol.hopeless_rounds >= (wf_way_is_cut(&lost->way) ? GRACE_ROUNDS : patrol.patience))
-        wf_launcher_break_fence(lost->loss);
+    if (++patrol.fence_rounds > GRACE_ROUNDS && cut_off) wf_launcher_break_fence(cut_off->loss);
+    if (ended && ++patrol.hopeless_rounds >= patrol.patience) wf_launcher_break_fence(ended->loss);
 }
 
 /* ---- Rounds ---- */
@@ -155,7 +183,7 @@ static void make_round(struct wf_alarm *alarm)
     if (patrol.spans_hosts && wf_launcher.fencing && wf_launcher.fences_passed)
         guard_fence();
     else
-        patrol.hopeless_rounds = 0;
+        patrol.fence_rounds = patrol.hopeless_rounds = 0;
     wf_peers_each(visit, NULL);
     patrol.round++;
     if (patrol.probed) {

@@ -60,9 +60,9 @@ struct wf_peer {
     struct wf_vigil vigil;
     bool watched;
     struct wf_service sentinel; /* On a provider that stays on the host. */
-    struct wf_list lost; /* In wf_peers.doomed, then in wf_peers.buried. */
-    char *loss;          /* Why it is lost, or NULL. */
-    bool buried, died;   /* It died if it went without a goodbye that was due. */
+    struct wf_list lost;        /* In wf_peers.doomed, then in wf_peers.buried. */
+    char *loss;                 /* Why it is lost, or NULL. */
+    bool buried, died;          /* It died if it went without a goodbye that was due. */
 };
 
 extern struct wf_peers {
@@ -136,6 +136,9 @@ WF_COLD void wf_peer_lose(struct wf_peer *peer, int error);
 WF_COLD void wf_peer_lose_because(struct wf_peer *peer, const char *reason);
 WF_COLD void wf_peer_lose_on_way(struct wf_peer *peer, int error, const char *paths_and_causes);
 void wf_peers_bury(void);
+
+/* The rank of this job whose host was last found not to answer, or NULL. */
+const struct wf_peer *wf_peers_last_cut_off(void);
 
 /* WF_ERR_PEER, with the peer's loss as the cause. */
 WF_COLD wf_status wf_peer_failure(const struct wf_peer *peer);

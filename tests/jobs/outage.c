@@ -121,6 +121,7 @@ static int talk_to_all(void)
     enum { BLOCK = 20000 };
     int size, code = MPI_Comm_size(MPI_COMM_WORLD, &size);
     for (int i = 0; i < size; i++) fill_pattern(buffer + i * BLOCK, BLOCK, (uint64_t)rank * size + i);
+    if (!code) code = MPI_Barrier(MPI_COMM_WORLD);
     if (!code) code = MPI_Alltoall(MPI_IN_PLACE, 0, MPI_BYTE, buffer, BLOCK, MPI_BYTE, MPI_COMM_WORLD);
     for (int i = 0; i < size && !code; i++) CHECK(has_pattern(buffer + i * BLOCK, BLOCK, (uint64_t)i * size + rank));
     return code;

@@ -173,7 +173,8 @@ static void advise_on_network(FILE *to, const struct wf_peer *peer)
     else if (range)
         fprintf(to, "  If %s is up, see that no firewall blocks its TCP ports %s, the WEFT_PORT_RANGE.\n", host, range);
     else
-        fprintf(to, "  If %s is up and has a firewall, open some TCP ports, and name them: WEFT_PORT_RANGE=50000-50999\n",
+        fprintf(to,
+                "  If %s is up and has a firewall, open some TCP ports, and name them: WEFT_PORT_RANGE=50000-50999\n",
                 host);
     if (!print_interfaces(NULL, false)) return;
     fprintf(to, "  Unset WEFT_IFACE, or have it name another network. %s also has ", wf_own_card.host);
@@ -187,12 +188,14 @@ static void tell_failure(FILE *to, const struct trial *trial)
     fprintf(to, "%s -> %s: FAILED: %s\n", wf_own_card.host, peer->has_card ? peer->card.host : "?",
             peer->loss ? peer->loss : weft_last_error());
     if (trial->stalled_at > SHORT_BYTES)
-        fprintf(to, "  Short messages pass, but not one of %zu KiB. See that the hosts and switches have the same MTU.\n",
+        fprintf(to,
+                "  Short messages pass, but not one of %zu KiB. See that the hosts and switches have the same MTU.\n",
                 trial->stalled_at / WF_KIB);
     else if (peer->way.error)
         advise_on_network(to, peer);
-    else if (peer->fabric)
-        fprintf(to, "  Its host takes calls. See what it reports of the way back, or raise WEFT_TIMEOUT if it is busy.\n");
+    else if (peer->fabric && !peer->died)
+        fprintf(to,
+                "  Its host takes calls. See what it reports of the way back, or raise WEFT_TIMEOUT if it is busy.\n");
 }
 
 static void tell_figures(FILE *to, const struct trial *trial)

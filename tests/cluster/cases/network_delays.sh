@@ -73,7 +73,7 @@ stopped() {
     done
 }
 
-# Both hosts find out, and each says so, though the launcher's own connections are cut as well.
+# The rank says why and ends, though the launcher's own connections are cut as well.
 fatal() { # LAUNCHER SCENE
     local begun
     touch fatal
@@ -92,5 +92,19 @@ fatal() { # LAUNCHER SCENE
 fatal_receive() { use_prterun && fatal prterun receive; }
 fatal_finalize() { use_slurm && fatal srun finalize; }
 
+# A collective among ranks on several lost hosts takes one timeout, and not one for each rank or host.
+many_lost() {
+    local rank
+    add_host 3 && add_host 4
+    for host in n3 n4; do eventually is_plugged_in $host; done
+    WEFT_TIMEOUT=10 stage mpirun.openmpi 8 all
+    for host in n2 n3 n4; do ip link set "to-$host" down; done
+    touch go
+    for rank in 0 4; do
+        await_ranks 'done' $rank
+        [[ $(cat done.$rank) =~ ^all\ 1?[0-9]\ .*cannot\ be\ reached ]] || fail "$(cat done.$rank)"
+    done
+}
+
 trial() { hosts 2 && "$1"; }
-side_by_side trial stopped fatal_receive fatal_finalize cable untidy_cable route loss
+side_by_side trial stopped fatal_receive fatal_finalize many_lost cable untidy_cable route loss
