@@ -1,7 +1,9 @@
 #include "providers-glue/control_socket.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +12,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "providers-glue/claim.h"
+
 #define NAME_FORMAT "weft-control-%u-%" PRIx64 "-%d-%d-%" PRIx64
 
 enum { STREAM = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
@@ -17,7 +21,7 @@ enum { STREAM = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 static socklen_t make_address(const struct wf_control_name *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, NAME_FORMAT, geteuid(), name->job,
+    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, NAME_FORMAT, geteuid(), wf_control_own_job(name),
                           name->rank, name->size, name->salt);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
@@ -74,11 +78,33 @@ int wf_control_accept(int listener, bool local)
     return connection < 0 ? -errno : local ? keep_if_ours(connection, &(int){0}) : connection;
 }
 
+static int open_network(const char *process)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%s/ns/net", process);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* A socket stays in the network in which it was made. */
+static int socket_beside(int warden)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%d", warden);
+    int ours = open_network("thread-self"), theirs = open_network(number), made = -1;
+    if (ours >= 0 && theirs >= 0 && setns(theirs, CLONE_NEWNET) == 0) {
+        made = socket(AF_UNIX, STREAM, 0);
+        setns(ours, CLONE_NEWNET);
+    }
+    if (ours >= 0) close(ours);
+    if (theirs >= 0) close(theirs);
+    return made;
+}
+
 int wf_control_dial(const struct wf_control_name *name, int *pid)
 {
     struct sockaddr_un address;
     socklen_t length = make_address(name, &address);
-    int connection = socket(AF_UNIX, STREAM, 0);
+    int connection = name->warden ? socket_beside(name->warden) : socket(AF_UNIX, STREAM, 0);
     if (connection < 0) return -errno;
     if (connect(connection, (struct sockaddr *)&address, length)) return close_with(connection, errno);
     if ((connection = keep_if_ours(connection, pid)) < 0) return connection;
@@ -134,15 +160,37 @@ static int compare_names(const void *left, const void *right)
     return a->job != b->job ? (a->job > b->job) - (a->job < b->job) : a->rank - b->rank;
 }
 
+static int read_warden(const char *line)
+{
+    static const char prefix[] = " @weft-" WF_OWN_NETWORK_CLAIM "-";
+    const char *path = strstr(line, prefix);
+    int warden = path && strstr(line, " 00010000 ") ? (int)strtol(path + strlen(prefix), NULL, 10) : 0;
+    return warden > 0 && wf_claim_is_ours(WF_OWN_NETWORK_CLAIM, (uint64_t)warden) ? warden : 0;
+}
+
+static void list_names(FILE *sockets, int warden, FILE *found)
+{
+    for (char line[256], path[32]; fgets(line, sizeof line, sockets);) {
+        struct wf_control_name name = {.warden = warden};
+        int other = warden ? 0 : read_warden(line);
+        if (read_name(line, &name)) {
+            name.job = wf_control_seen_job(name.job, warden);
+            fwrite(&name, sizeof name, 1, found);
+        }
+        snprintf(path, sizeof path, "/proc/%d/net/unix", other);
+        FILE *others = other ? fopen(path, "re") : NULL;
+        if (others) list_names(others, other, found), fclose(others);
+    }
+}
+
 wf_status wf_control_list(struct wf_control_name **names, size_t *count)
 {
     FILE *sockets = fopen("/proc/net/unix", "re");
     if (!sockets) return wf_fail(WF_ERR_SYSTEM, "cannot list this host's sockets in /proc/net/unix: %m");
-    char line[256], *bytes = NULL;
+    char *bytes = NULL;
     size_t size = 0;
     FILE *found = open_memstream(&bytes, &size);
-    for (struct wf_control_name name; found && fgets(line, sizeof line, sockets);)
-        if (read_name(line, &name)) fwrite(&name, sizeof name, 1, found);
+    if (found) list_names(sockets, 0, found);
     fclose(sockets);
     if (!found || fclose(found)) {
         free(bytes);

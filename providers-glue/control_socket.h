@@ -9,7 +9,22 @@ struct wf_control_name {
     uint64_t job;
     int rank, size;
     uint64_t salt; /* So that nobody can take the name first. */
+    int warden;    /* Not in the name: a process in whose network the socket is, or 0 for this one. */
 };
+
+/* A job that was restarted in a network of its own is found through a claim of this kind, on its warden's pid. Its
+ * original may still run, so from outside it has another id. */
+#define WF_OWN_NETWORK_CLAIM "restart"
+
+static inline uint64_t wf_control_seen_job(uint64_t job, int warden)
+{
+    return job ^ (uint64_t)warden << 32;
+}
+
+static inline uint64_t wf_control_own_job(const struct wf_control_name *name)
+{
+    return wf_control_seen_job(name->job, name->warden);
+}
 
 int wf_control_listen(const struct wf_control_name *name);
 

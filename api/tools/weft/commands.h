@@ -12,6 +12,8 @@ int command_info(int count, char **words);
 int command_names(int count, char **words);
 int command_pause(int count, char **words);
 int command_resume(int count, char **words);
+int command_checkpoint(int count, char **words);
+int command_restart(int count, char **words);
 
 /* Prints "weft NAME: " and the message, and exits with status 1. */
 _Noreturn WF_PRINTF(1) void die(const char *format, ...);

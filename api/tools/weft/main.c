@@ -15,6 +15,8 @@ static const struct command {
     {"names", "the names that live processes have published", command_names},
     {"pause", "bring a job's links to rest, and close its endpoints", command_pause},
     {"resume", "let a paused job carry on", command_resume},
+    {"checkpoint", "save a job in a folder, with CRIU", command_checkpoint},
+    {"restart", "run a job on from a checkpoint", command_restart},
 };
 
 static char full_name[32] = "weft";

@@ -1,8 +1,8 @@
 #include "api/tools/weft/checkpoint/criu.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "api/tools/weft/commands.h"
-#include "providers-glue/program.h"
 
 enum { MOST_ERRORS_SHOWN = 3 };
 
@@ -37,16 +36,26 @@ void criu_substitute(struct criu *criu, const char *name, int descriptor)
     criu_add(criu, "--inherit-fd=fd[%d]:%s", descriptor, name + (*name == '/'));
 }
 
+static bool is_installed(int log)
+{
+    pid_t pid;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
+    bool started = !posix_spawnp(&pid, "criu", &actions, NULL, (char *[]){(char[]){"criu"}, (char[]){"-V"}, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (started) waitpid(pid, NULL, 0);
+    return started;
+}
+
 wf_status criu_prepare(struct criu *criu, const char *action, int images)
 {
-    struct wf_program_files files;
     *criu = (struct criu){.log = memfd_create("criu-log", MFD_CLOEXEC)};
     if (criu->log < 0) return wf_fail(WF_ERR_SYSTEM, "cannot make a file for CRIU's log: %m");
     if (geteuid() != 0) return wf_fail(WF_ERR_SYSTEM, "CRIU needs the rights of root");
-    if (wf_program_find(&(struct wf_program){.command = "criu"}, &files))
-        return wf_fail(WF_ERR_SYSTEM, "CRIU is not installed, or 'criu' is not on the PATH");
+    if (!is_installed(criu->log)) return wf_fail(WF_ERR_SYSTEM, "CRIU is not installed, or 'criu' is not on the PATH");
     pass_on(images);
-    criu_add(criu, "%s", files.executable);
+    criu_add(criu, "criu");
     criu_add(criu, "%s", action);
     criu_add(criu, "--images-dir=/proc/self/fd/%d", images);
     criu_add(criu, "--shell-job");
@@ -71,7 +80,7 @@ void criu_become(const struct criu *criu, int input)
     dup2(criu->log, STDOUT_FILENO);
     dup2(criu->log, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execv(criu->words[0], criu->words);
+    execvp(criu->words[0], criu->words);
     dprintf(STDERR_FILENO, "Error: cannot start %s: %m\n", criu->words[0]);
     _exit(EXIT_FAILURE);
 }

@@ -64,7 +64,6 @@ static wf_status try_restoring(struct restarting *restarting)
     if (!status) progress_step(revival.own_network ? "Restoring the job, in a network of its own" : "Restoring the job", 0);
     criu_add(&criu, "--restore-detached");
     criu_add(&criu, "--leave-stopped");
-    criu_add(&criu, "--work-dir=/proc/self/ns"); /* Where it cannot write, so that it leaves no statistics. */
     if (!status) status = files_substitute(folder, &criu);
     if (!status) status = stand_ins_open(folder->manifest.streams, &criu, restarting->stand_ins);
     if (!status && (status = warden_start(&revival, &restarting->warden))) stand_ins_close(restarting->stand_ins);
