@@ -71,7 +71,8 @@ void wf_pause_changed(void)
     bool calling = wf_roll_call_is_open();
     wf_bulk_suspend(calling || state != WF_RUNNING);
     if (state == WF_PAUSED && (pauses.wanted || !wf_pause_is_led_here())) tell_all(&pauses.pausers, WF_OK);
-    if (state == WF_RUNNING && !pauses.wanted) tell_all(&pauses.resumers, WF_OK);
+    if (state == WF_PAUSED && !wf_list_is_empty(&pauses.resumers)) wf_pause_let_go();
+    if (state == WF_RUNNING) tell_all(&pauses.resumers, WF_OK);
     if (state == WF_RUNNING && !calling && !pauses.retry.ring && !wf_list_is_empty(&pauses.pausers)) call_roll();
     wf_progress_notify();
 }
@@ -120,8 +121,6 @@ void wf_resume(struct wf_pause_waiter *waiter, int64_t deadline)
     waiter->timeout = (struct wf_alarm){0};
     wf_list_append(&pauses.resumers, &waiter->node);
     wf_alarm_set(&waiter->timeout, deadline, resume_timed_out);
-    tell_all(&pauses.pausers, wf_fail(WF_ERR_STATE, "the job was resumed before it had paused"));
-    wf_pause_let_go();
     wf_pause_changed();
 }
 

@@ -36,8 +36,11 @@ static wf_status ask(void (*begin)(struct wf_pause_waiter *waiter, int64_t deadl
     return caller.status ? wf_fail(caller.status, "%s", caller.cause) : WF_OK;
 }
 
-static wf_status resume_through_leader(double timeout)
+/* Another leader is reached over the control channel. */
+static wf_status resume(double timeout)
 {
+    enum wf_pause_state state = wf_pause_state();
+    if (state == WF_RUNNING || state == WF_RESUMING || wf_pause_is_led_here()) return ask(wf_resume, timeout);
     int64_t patience = wf_deadline(timeout) - wf_now();
     wf_baton_give();
     wf_status status = wf_job_resume_by_id(wf_this_process.job, patience);
@@ -54,7 +57,5 @@ weft_status weft_pause(double timeout)
 weft_status weft_resume(double timeout)
 {
     wf_status status = wf_native_enter();
-    if (!status && wf_pause_state() == WF_PAUSED && !wf_pause_is_led_here())
-        return wf_native_leave(resume_through_leader(timeout));
-    return wf_native_leave(status ? status : ask(wf_resume, timeout));
+    return wf_native_leave(status ? status : resume(timeout));
 }

@@ -226,7 +226,7 @@ static wf_status start_for_other_hosts(void)
 wf_status wf_control_start(void)
 {
     const struct wf_job *job = &wf_engine.job;
-    struct wf_control_name name = {job->id, job->rank, job->size, wf_random()};
+    struct wf_control_name name = {job->id, job->rank, job->size, wf_random(), 0};
     wf_status status = start_listener(&local, wf_control_listen(&name));
     return !status && job->local_size < job->size ? start_for_other_hosts() : status;
 }

@@ -72,11 +72,11 @@ void criu_free(struct criu *criu)
     if (criu->log >= 0) close(criu->log);
 }
 
-void criu_become(const struct criu *criu, int input)
+void criu_become(const struct criu *criu)
 {
     sigset_t none;
     sigemptyset(&none);
-    if (input != STDIN_FILENO) dup2(input, STDIN_FILENO);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(criu->log, STDOUT_FILENO);
     dup2(criu->log, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -107,11 +107,12 @@ static const struct symptom *find_symptom(const char *line)
     return NULL;
 }
 
-/* CRIU also calls it an error that it cannot raise its limit on descriptors, or undo a firewall rule that is gone. */
 static bool tells_of_failure(const char *line)
 {
-    return strstr(line, "Error") && !strstr(line, "RLIMIT_NOFILE") && !strstr(line, "exited, status=") &&
-           !strstr(line, "iptables -w -t filter -D");
+    static const char *const harmless[] = {"RLIMIT_NOFILE", "Unable to create tun", "exited, status=", "filter -D"};
+    for (size_t i = 0; i < WF_LENGTH(harmless); i++)
+        if (strstr(line, harmless[i])) return false;
+    return strstr(line, "Error");
 }
 
 static wf_status explain(FILE *log, int wait_status)

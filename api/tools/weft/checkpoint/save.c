@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,7 +24,7 @@ struct saving {
     struct folder folder;
     struct criu criu;
     pid_t root, keeper;
-    int line;          /* To CRIU's script. */
+    int frozen, thaw;  /* Pipes from and to CRIU's script. */
     bool must_resume;  /* This command has paused the job. */
     sigset_t stoppers; /* The signals that ask it to give up. */
 };
@@ -110,49 +109,57 @@ static void resume_job(struct saving *saving)
 
 /* ---- CRIU ---- */
 
-/* CRIU runs this at each of its steps. Once the images are complete, it keeps the job frozen until the command says. */
-static const char script[] = "#!/bin/sh\n"
-                             "[ \"$CRTOOLS_SCRIPT_ACTION\" != post-dump ] || { echo >&0 && read -r _; }\n";
-
-static _Noreturn void become_criu(struct saving *saving, int line, int spaces[2])
+/* CRIU runs this at each of its steps, with none of its descriptors. Once the images are complete, the script keeps the
+ * job frozen until the command has seen to it. */
+static void add_script(struct criu *criu, int frozen, int go)
 {
-    int file = memfd_create("weft-script", 0);
-    if (file < 0 || dprintf(file, "%s", script) < 0 || (spaces[0] >= 0 && setns(spaces[0], 0)) ||
-        (spaces[1] >= 0 && setns(spaces[1], 0))) {
-        dprintf(saving->criu.log, "Error: cannot prepare: %m\n");
+    int script = memfd_create("weft-script", 0), pid = getpid();
+    dprintf(script,
+            "#!/bin/sh\n"
+            "[ \"$CRTOOLS_SCRIPT_ACTION\" = post-dump ] || exit 0\n"
+            "echo >/proc/%d/fd/%d && read -r _ </proc/%d/fd/%d\n",
+            pid, dup(frozen), pid, dup(go));
+    criu_add(criu, "--action-script=/proc/%d/fd/%d", pid, script);
+}
+
+static _Noreturn void become_criu(struct criu *criu, const int spaces[2], int frozen, int go)
+{
+    if ((spaces[0] >= 0 && setns(spaces[0], 0)) || (spaces[1] >= 0 && setns(spaces[1], 0))) {
+        dprintf(criu->log, "Error: cannot enter the job's namespaces: %m\n");
         _exit(EXIT_FAILURE);
     }
     setsid(); /* Out of reach of the terminal's signals, since CRIU's death could harm the job. */
-    criu_add(&saving->criu, "--action-script=/proc/%d/fd/%d", getpid(), file);
-    criu_become(&saving->criu, line);
+    add_script(criu, frozen, go);
+    criu_become(criu);
 }
 
 static wf_status start_criu(struct saving *saving)
 {
     struct criu *criu = &saving->criu;
-    int line[2], spaces[2] = {open_namespace(saving->root, "net"), open_namespace(saving->root, "mnt")};
+    int frozen[2], go[2], spaces[2] = {open_namespace(saving->root, "net"), open_namespace(saving->root, "mnt")};
     criu_add(criu, "--tree=%d", saving->folder.manifest.root_pid);
     criu_add(criu, "--leave-running");
     criu_add(criu, "--ghost-limit=1G");
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) || (criu->pid = fork()) < 0)
+    if (pipe2(frozen, O_CLOEXEC) || pipe2(thaw, O_CLOEXEC) || (criu->pid = fork()) < 0)
         return wf_fail(WF_ERR_SYSTEM, "cannot make a process: %m");
-    if (criu->pid == 0) become_criu(saving, line[1], spaces);
-    close(line[1]);
-    saving->line = line[0];
+    if (criu->pid == 0) become_criu(criu, spaces, frozen[1], go[0]);
+    close(frozen[1]); /* The other pipe keeps its reader, so that writing to it is safe. */
+    saving->frozen = frozen[0];
+    saving->thaw = go[1];
     return WF_OK;
 }
 
 /* False if CRIU has ended instead. */
 static bool await_images(const struct saving *saving)
 {
-    while (poll(&(struct pollfd){.fd = saving->line, .events = POLLIN}, 1, 100) <= 0)
+    while (poll(&(struct pollfd){.fd = saving->frozen, .events = POLLIN}, 1, 100) <= 0)
         progress_at(folder_bytes(&saving->folder));
-    return read(saving->line, &(char){0}, 1) == 1;
+    return read(saving->frozen, &(char){0}, 1) == 1;
 }
 
 static wf_status thaw(const struct saving *saving)
 {
-    send(saving->line, "\n", 1, MSG_NOSIGNAL);
+    dprintf(saving->thaw, "\n");
     return criu_wait(&saving->criu);
 }
 

@@ -62,7 +62,7 @@ static wf_status restore(const struct revival *revival)
     wf_status status = furnish(revival);
     if (status) return status;
     if ((criu->pid = fork()) < 0) return wf_fail(WF_ERR_SYSTEM, "cannot make a process: %m");
-    if (criu->pid == 0) criu_become(criu, open("/dev/null", O_RDONLY | O_CLOEXEC));
+    if (criu->pid == 0) criu_become(criu);
     if ((status = criu_wait(criu))) return status;
     stand_ins_clear(revival->stand_ins);
     kill(-1, SIGCONT);
