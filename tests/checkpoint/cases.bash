@@ -3,6 +3,7 @@
 # shellcheck source=../commands/expect.bash
 . "$(dirname "$0")/../commands/expect.bash"
 target=$PROGRAMS/pause_target
+export NAP_US=100000 WEFT_SPIN=0 # Leaves the emulated CPUs to CRIU.
 
 rounds() { grep -c '^round' "$1"; }
 advances() { eventually has_lines $(($(wc -l <"$1") + 2)) "$1"; }

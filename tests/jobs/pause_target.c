@@ -25,14 +25,14 @@ int main(int count, char **words)
     CHECK(count >= 2);
     signal(SIGUSR1, acknowledge);
     MPI_Init(NULL, NULL);
-    struct solver solver = solver_new(32);
+    struct solver solver = solver_new(16);
+    solver.nap = getenv("NAP_US") ? (useconds_t)strtol(getenv("NAP_US"), NULL, 10) : 3000;
     FILE *log = solver.rank == 0 && getenv("LOG") ? fopen(getenv("LOG"), "w") : NULL;
     uint64_t expected = solve(&solver);
     for (int round = 1, done = false; !done; round++) {
         CHECK(solve(&solver) == expected);
         if (solver.rank == 0) note_round(stdout, round, expected);
         if (log) note_round(log, round, expected);
-        usleep(20000);
         done = access(words[1], F_OK) == 0;
         MPI_Bcast(&done, 1, MPI_INT, 0, MPI_COMM_WORLD);
     }

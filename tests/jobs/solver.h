@@ -6,6 +6,7 @@
 
 #include <mpi.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -13,6 +14,7 @@ enum { COLUMNS = 640, STEPS = 6, NOTES = 12, NOTE_TAG = 100 };
 
 struct solver {
     int rank, size, before, after, rows, points;
+    useconds_t nap; /* Of rank 0 in each step, while messages are in flight. */
     MPI_Datatype column, alternate;
     double *x, *r, *p, *q;
     struct halo {
@@ -89,6 +91,7 @@ static inline void multiply(struct solver *s)
 {
     MPI_Request requests[24];
     start_trade(s, 0, requests);
+    if (s->nap && s->rank == 0) usleep(s->nap);
     start_trade(s, 1, requests + LENGTH(requests) / 2);
     for (int i = 0; i < s->points; i++)
         s->q[i] = 2.7 * s->p[i] - (i > 0 ? s->p[i - 1] : 0) - (i + 1 < s->points ? s->p[i + 1] : 0);

@@ -87,8 +87,8 @@ static wf_status restore(struct restarting *restarting)
 static void report(const struct restarting *restarting)
 {
     const struct manifest *manifest = &restarting->folder.manifest;
-    char id[JOB_ID_SIZE];
-    job_id_text(wf_control_seen_job(manifest->job, restarting->own_network ? restarting->warden : 0), id);
+    char id[WF_JOB_ID_SIZE];
+    wf_job_id_text(wf_control_seen_job(manifest->job, restarting->own_network ? restarting->warden : 0), id);
     if (restarting->json)
         print_json(json_pack("{ss si si sb}", "job", id, "ranks", manifest->ranks, "pid", getpid(), "own_network",
                              restarting->own_network));

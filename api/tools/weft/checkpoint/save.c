@@ -140,7 +140,7 @@ static wf_status start_criu(struct saving *saving)
     criu_add(criu, "--tree=%d", saving->folder.manifest.root_pid);
     criu_add(criu, "--leave-running");
     criu_add(criu, "--ghost-limit=1G");
-    if (pipe2(frozen, O_CLOEXEC) || pipe2(thaw, O_CLOEXEC) || (criu->pid = fork()) < 0)
+    if (pipe2(frozen, O_CLOEXEC) || pipe2(go, O_CLOEXEC) || (criu->pid = fork()) < 0)
         return wf_fail(WF_ERR_SYSTEM, "cannot make a process: %m");
     if (criu->pid == 0) become_criu(criu, spaces, frozen[1], go[0]);
     close(frozen[1]); /* The other pipe keeps its reader, so that writing to it is safe. */
@@ -239,10 +239,10 @@ static wf_status save(struct saving *saving)
 
 static void report(const struct saving *saving, int64_t start)
 {
-    char id[JOB_ID_SIZE];
+    char id[WF_JOB_ID_SIZE];
     int64_t bytes = folder_bytes(&saving->folder);
     double seconds = (double)(wf_now() - start) / (double)WF_SECOND;
-    job_id_text(saving->job->id, id);
+    wf_job_id_text(saving->job->id, id);
     if (saving->options.job.json)
         print_json(json_pack("{ss si so sI sb sf}", "job", id, "ranks", saving->job->size, "folder",
                              json_text(saving->path), "bytes", (json_int_t)bytes, "stopped", saving->stop, "seconds",
