@@ -105,7 +105,7 @@ if not os.fork():
     before=$(find saved -type f -exec cksum {} + | sort)
     mount -o remount,size=$(($(du -sk saved | cut -f 1) + $(cat saved/*/code-* | wc -c) / 1024 + 300))k saved
     exits 1 weft checkpoint saved --stop
-    says 'the disk is full|No space left'
+    says 'the disk is full'
     [ "$(find saved -type f -exec cksum {} + | sort)" = "$before" ] || fail "the older checkpoint has changed"
     advances log
     kill -KILL $job
