@@ -10,6 +10,7 @@ import sys
 
 # A term, and its text after two spaces. An option that fills its column leaves only one.
 ITEM = re.compile(r" {1,8}(\S.*?(?=  )|-.*?(?= [a-z])|\S.*) *(.*)")
+ARGP_REFRAIN = re.compile(r"^(.*--help  .*|.*--usage  .*|Mandatory or optional .*\n.*)\n", re.MULTILINE)
 
 
 def escape(text: str) -> str:
@@ -60,8 +61,8 @@ def describe_commands(command: list[str], lines: list[str]) -> str:
         name = item[1].split()[0]
         if name.startswith("-"):
             continue
-        answer = subprocess.run([*command[:-1], name, command[-1]], capture_output=True, text=True, check=False)
-        usage, details = split_help(answer.stdout if answer.returncode == 0 else "")
+        answer = subprocess.run([*command[:-1], name, command[-1]], stdout=subprocess.PIPE, text=True, check=False)
+        usage, details = split_help(ARGP_REFRAIN.sub("", answer.stdout))
         roff += [f".SS {name}", usage, to_roff(details if any(details) else [item[2]], ".PP\n.I")]
     return "\n".join(filter(None, roff))
 

@@ -41,7 +41,8 @@ make_root() { # SUITE NAME
 copy_checkout() {
     mkdir -p "$root/weft"
     git ls-tree -z --name-only HEAD | (cd "$root/weft" && xargs -0 rm -rf)
-    git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$root/weft"
+    git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read |
+        tar -x -C "$root/weft"
 }
 
 # This is process 1 of the new namespaces, so all that the command leaves running ends with it.

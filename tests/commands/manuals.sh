@@ -20,6 +20,7 @@ covers() { # PAGE COMMAND...
     done
 }
 covers mpiexec mpiexec --help
+covers weft-bench weft-bench --help
 covers mpicc mpicc -showme:help
 for command in $(weft --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'); do
     grep -qx " *$command" weft.txt || fail "the page of weft lacks $command"
