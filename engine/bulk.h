@@ -17,3 +17,6 @@ bool wf_bulk_is_receiving(void);
 /* False if the provider cannot take it now. */
 bool wf_bulk_send(struct wf_peer *peer, const void *buffer, size_t bytes, uint64_t tag, wf_bulk_done *done,
                   void *owner);
+
+/* The provider may never finish what it began with a lost peer. From now on the device cannot touch those buffers. */
+void wf_bulk_abandon(const struct wf_peer *peer);

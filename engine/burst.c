@@ -21,7 +21,7 @@ void wf_packet_hurry(struct wf_peer *peer)
 void wf_packet_send_or_hold(struct wf_peer *peer)
 {
     struct wf_burst *burst = &peer->burst;
-    if (wf_progress.passing || !wf_endpoints.stock.provider->bursts) {
+    if (wf_progress.passing || !peer->fabric->provider->bursts) {
         wf_packet_hurry(peer);
         return;
     }

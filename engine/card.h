@@ -18,7 +18,7 @@ struct wf_card {
         char stock_address[WF_FABRIC_ADDRESS_BYTES];
         struct wf_contact contact; /* If the provider has one. */
     };
-    uint8_t rdma[20];
+    struct wf_rdma_address rdma;
     char host[34];   /* For error messages. */
     uint16_t pauses; /* How often its job has paused, which changes the addresses. It may wrap. */
 };

@@ -8,6 +8,7 @@
 #include "engine/link.h"
 #include "engine/packet.h"
 #include "engine/progress_thread.h"
+#include "engine/rdma.h"
 #include "engine/settings.h"
 #include "providers-glue/process.h"
 
@@ -66,47 +67,59 @@ void wf_operations_disown(const struct wf_peer *peer)
         wf_endpoints.awaited_count -= operation->awaited;
         operation->awaited = false;
         operation->peer = NULL;
-        (void)fi_cancel(&wf_endpoints.stock.ep->fid, operation);
+        (void)fi_cancel(&peer->fabric->ep->fid, operation);
     }
 }
 
-static WF_NOINLINE bool poll_stock(void)
+static bool poll_fabric(const struct wf_fabric *fabric)
 {
-    struct fi_cq_msg_entry entries[WF_POSTED_PACKETS];
-    wf_packets_repost();
-    ssize_t count = fi_cq_read(wf_endpoints.stock.cq, entries, WF_LENGTH(entries));
+    struct fi_cq_msg_entry entries[WF_MOST_POSTED_PACKETS];
+    wf_packets_repost(fabric);
+    ssize_t count = fi_cq_read(fabric->cq, entries, (size_t)fabric->provider->posted_packets);
     if (count == -FI_EAVAIL) {
         struct fi_cq_err_entry entry = {0};
-        if (fi_cq_readerr(wf_endpoints.stock.cq, &entry, 0) == 1 && entry.op_context)
+        if (fi_cq_readerr(fabric->cq, &entry, 0) == 1 && entry.op_context)
             finish_operation(entry.op_context, entry.err ? entry.err : FI_EOTHER, 0);
         return true;
     }
 
     size_t arrivals = 0;
     for (ssize_t i = 0; i < count; i++) arrivals += (entries[i].flags & (FI_RECV | FI_TAGGED)) == FI_RECV;
-    wf_packets_used(arrivals);
+    wf_packets_used(fabric, arrivals);
     for (ssize_t i = 0; i < count; i++) finish_operation(entries[i].op_context, 0, entries[i].len);
     return count > 0;
+}
+
+static WF_NOINLINE bool poll_stock(void)
+{
+    if (!wf_endpoints.rdma.ep) return poll_fabric(&wf_endpoints.stock);
+    bool news = poll_fabric(&wf_endpoints.rdma);
+    return (wf_rdma_stock_is_due() && poll_fabric(&wf_endpoints.stock)) || news;
 }
 
 wf_status wf_endpoints_open_network(void)
 {
     enum wf_provider_id id = wf_provider_plan((enum wf_provider_id)wf_settings.provider).stock;
-    struct wf_fabric fabric;
+    struct wf_fabric fabric, rdma;
     if (!id || wf_endpoints.stock.ep) return WF_OK;
     wf_baton_give();
     wf_status status = wf_fabric_open(id, wf_settings.interface, &fabric);
+    if (!status && (status = wf_rdma_open(&rdma))) wf_fabric_close(&fabric);
     wf_baton_take();
     if (status) return status;
     if (wf_endpoints.stock.ep) { /* Another thread was quicker. */
         wf_fabric_close(&fabric);
+        wf_fabric_close(&rdma);
         return WF_OK;
     }
     wf_endpoints.stock = fabric;
+    wf_endpoints.rdma = rdma;
+    wf_own_card.rdma = wf_rdma_own_address();
     wf_own_card.stock = (uint8_t)id;
     memcpy(wf_own_card.stock_address, fabric.address, sizeof wf_own_card.stock_address);
     wf_progress_leave_work();
-    status = wf_packets_start();
+    status = wf_packets_start(&wf_endpoints.stock);
+    if (!status && rdma.ep) status = wf_packets_start(&wf_endpoints.rdma);
     return status ? status : wf_ways_start();
 }
 
@@ -135,6 +148,7 @@ void wf_endpoints_close(void)
     wf_service_stop(&ring_service);
     wf_fabric_close(&wf_endpoints.local);
     wf_fabric_close(&wf_endpoints.stock);
+    wf_fabric_close(&wf_endpoints.rdma);
     WF_LIST_EACH (node, &wf_endpoints.operations)
         finish_operation(WF_CONTAINER(node, struct wf_operation, node), FI_ECANCELED, 0);
     wf_packets_stop();
@@ -150,7 +164,7 @@ bool wf_endpoints_poll(void)
 
 bool wf_endpoints_prepare_sleep(struct pollfd descriptors[WF_ENDPOINT_COUNT])
 {
-    const struct wf_fabric *fabrics[WF_ENDPOINT_COUNT] = {&wf_endpoints.local, &wf_endpoints.stock};
+    const struct wf_fabric *fabrics[WF_ENDPOINT_COUNT] = {&wf_endpoints.local, &wf_endpoints.stock, &wf_endpoints.rdma};
     for (int i = 0; i < WF_ENDPOINT_COUNT; i++) {
         descriptors[i] = (struct pollfd){.fd = fabrics[i]->ep ? fabrics[i]->wait_fd : -1, .events = POLLIN};
         if (fabrics[i]->ep && !wf_fabric_may_sleep(fabrics[i])) return false;

@@ -1,5 +1,5 @@
-/* The process's libfabric endpoints: `ring`, whose frames are written and read in place, and one of libfabric's own
- * providers, whose frames travel in packets. Either may be closed. */
+/* The process's libfabric endpoints: `ring`, whose frames are written and read in place, and up to two of libfabric's
+ * own providers, whose frames travel in packets. Any may be closed. */
 #pragma once
 
 #include <poll.h>
@@ -10,7 +10,7 @@
 
 extern struct wf_endpoints {
     struct wf_ring_ops ring;
-    struct wf_fabric local, stock;
+    struct wf_fabric local, stock, rdma;
     struct wf_list operations;
     size_t awaited_count;
     bool undrained; /* The stock queue may hold more, of which its descriptor will not tell. */
@@ -42,7 +42,7 @@ void wf_endpoints_close(void);
 /* Drains the completion queues once. Returns whether there was news. */
 bool wf_endpoints_poll(void);
 
-enum { WF_ENDPOINT_COUNT = 2 };
+enum { WF_ENDPOINT_COUNT = 3 };
 
 /* Prepares to sleep on `descriptors`. False if there is news already. Either way, wf_endpoints_awake() must follow. */
 bool wf_endpoints_prepare_sleep(struct pollfd descriptors[WF_ENDPOINT_COUNT]);

@@ -33,14 +33,14 @@ static bool write_frame(struct wf_peer *peer, struct wf_frame frame, const void 
 static bool connect_peer(struct wf_peer *peer)
 {
     struct wf_fabric *fabric = peer->fabric;
-    if (fabric == &wf_endpoints.stock && !wf_way_choose_sender(peer)) return false;
+    if (fabric != &wf_endpoints.local && !wf_way_choose_sender(peer)) return false;
     int error =
         peer->address == FI_ADDR_NOTAVAIL ? wf_fabric_insert(fabric, wf_peer_fabric_address(peer), &peer->address) : 0;
     if (!error && fabric == &wf_endpoints.local) {
         error = wf_endpoints.ring.writer(fabric->ep, peer->address, peer, &peer->writer);
         peer->whole_bytes = WF_RING_BODY_BYTES;
     } else if (!error) {
-        peer->whole_bytes = WF_MIN(wf_packet_body_limit(), WF_PACKET_COPY_LIMIT);
+        peer->whole_bytes = WF_MIN(wf_packet_body_limit(fabric), WF_PACKET_COPY_LIMIT);
     }
     if (error && error != -FI_EAGAIN) wf_peer_lose(peer, -error);
     return !error;
@@ -51,7 +51,8 @@ static WF_INLINE bool open_link(struct wf_peer *peer)
     if (WF_UNLIKELY(peer->loss)) return false;
     if (WF_LIKELY(peer->out != WF_CLOSED)) return peer->out == WF_OPEN;
     if (!wf_peer_ask_card(peer) || !wf_peer_route(peer) || !connect_peer(peer)) return false;
-    struct wf_frame hello = {.value = peer->card.secret, .bytes = sizeof wf_own_card, .kind = WF_FRAME_HELLO, .flags = peer->way.origin};
+    struct wf_frame hello = {
+        .value = peer->card.secret, .bytes = sizeof wf_own_card, .kind = WF_FRAME_HELLO, .flags = peer->way.origin};
     if (!write_frame(peer, hello, &wf_own_card)) return false;
     peer->out = WF_OPEN;
     peer->credit = peer->card.first_credit + peer->kept_credit;
@@ -173,6 +174,7 @@ void wf_link_abandon(struct wf_peer *peer)
     WF_LIST_EACH (node, &peer->controls) free(WF_CONTAINER(node, struct control, node));
     wf_list_init(&peer->controls);
     wf_packet_drop(peer);
+    wf_bulk_abandon(peer);
     wf_operations_disown(peer);
     if (wf_endpoints.local.ep) wf_endpoints.ring.forget(wf_endpoints.local.ep, peer);
     drop_address(peer);

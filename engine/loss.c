@@ -6,6 +6,7 @@
 #include "engine/endpoint.h"
 #include "engine/link.h"
 #include "engine/progress.h"
+#include "engine/rdma.h"
 #include "engine/receive.h"
 #include "engine/send.h"
 #include "engine/transfer.h"
@@ -64,6 +65,7 @@ void wf_peer_stuck(struct wf_peer *peer)
     if (!peer->fabric || now < peer->next_try) return;
     if (peer->fabric->provider->one_host && stuck > SUSPICION) wf_peer_watch(peer);
     bool calling = !peer->fabric->provider->one_host && peer->packet && !peer->packets_in_flight && stuck > EAGER_TRIES;
+    if (calling && peer->fabric == &wf_endpoints.rdma) wf_rdma_stuck(peer, now);
     peer->next_try = calling ? now + WF_MIN(stuck / 8, WF_SECOND) : 0;
 }
 

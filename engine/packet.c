@@ -1,58 +1,99 @@
 #include "engine/packet.h"
 
 #include <rdma/fi_errno.h>
+#include <stdio.h>
 
 #include "engine/link.h"
 #include "providers-glue/memory.h"
+#include "providers-glue/registration.h"
 
 enum {
     MOST_IN_FLIGHT = 8, /* To one peer. The provider would queue any number. */
-    MOST_SPARE = 2 * WF_POSTED_PACKETS,
     FRAME_ALIGNMENT = 8,
     SHORTEST_SPLIT = 2 * WF_KIB,
 };
 
 struct wf_packet {
     struct wf_operation operation;
+    struct pool *pool;
     struct wf_packet *next_spare;
+    struct wf_registration *registration;
+    void *descriptor; /* The registration's. */
     size_t used;
     wf_bulk_done *tail_sent; /* If the last frame's body is sent from where it lies. */
     void *tail_owner;
     _Alignas(16) char data[];
 };
 
-static struct wf_packet *spare;
-static size_t spare_count;
-static ptrdiff_t posted_count;
+/* Each endpoint has packets of its own size. */
+static struct pool {
+    struct wf_packet *spare;
+    int spare_count, most_spare, posted_count;
+} pools[2];
 
-static size_t capacity(void)
+static struct pool *pool_of(const struct wf_fabric *fabric)
 {
-    return wf_endpoints.stock.provider->send_bytes;
+    return &pools[fabric == &wf_endpoints.rdma];
 }
 
-size_t wf_packet_body_limit(void)
+static size_t capacity(const struct wf_fabric *fabric)
 {
-    return (capacity() - sizeof(struct wf_packet_head) - sizeof(struct wf_frame)) / WF_CACHE_LINE * WF_CACHE_LINE;
+    return fabric->provider->send_bytes;
 }
 
-static struct wf_packet *take_packet(void)
+size_t wf_packet_body_limit(const struct wf_fabric *fabric)
 {
-    struct wf_packet *packet = spare;
-    if (!packet) return wf_memory_allocate(sizeof *packet + capacity(), 0);
-    spare = packet->next_spare;
-    spare_count--;
+    return (capacity(fabric) - sizeof(struct wf_packet_head) - sizeof(struct wf_frame)) / WF_CACHE_LINE * WF_CACHE_LINE;
+}
+
+static void free_packet(struct wf_packet *packet)
+{
+    wf_registration_release(packet->registration);
+    wf_memory_free(packet);
+}
+
+/* NULL, with the cause recorded, on failure. */
+static struct wf_packet *new_packet(const struct wf_fabric *fabric)
+{
+    struct wf_packet *packet = wf_memory_allocate(sizeof *packet + capacity(fabric), 0);
+    if (!packet) {
+        (void)wf_no_memory();
+        return NULL;
+    }
+    *packet = (struct wf_packet){.pool = pool_of(fabric)};
+    if (fabric->provider->registers &&
+        wf_register(fabric->domain, packet->data, capacity(fabric), WF_FOR_PACKETS, &packet->registration)) {
+        free_packet(packet);
+        return NULL;
+    }
+    packet->descriptor = wf_registration_descriptor(packet->registration);
     return packet;
+}
+
+static struct wf_packet *take_spare(struct pool *pool)
+{
+    struct wf_packet *packet = pool->spare;
+    pool->spare = packet->next_spare;
+    pool->spare_count--;
+    return packet;
+}
+
+static struct wf_packet *take_packet(const struct wf_fabric *fabric)
+{
+    struct pool *pool = pool_of(fabric);
+    return pool->spare ? take_spare(pool) : new_packet(fabric);
 }
 
 static void give_packet(struct wf_packet *packet)
 {
-    if (spare_count == MOST_SPARE) {
-        wf_memory_free(packet);
+    struct pool *pool = packet->pool;
+    if (pool->spare_count == pool->most_spare) {
+        free_packet(packet);
         return;
     }
-    packet->next_spare = spare;
-    spare = packet;
-    spare_count++;
+    packet->next_spare = pool->spare;
+    pool->spare = packet;
+    pool->spare_count++;
 }
 
 /* ---- Sending ---- */
@@ -70,15 +111,15 @@ static void sent(struct wf_operation *operation, int error, size_t bytes WF_UNUS
 static bool send_packet(struct wf_peer *peer, struct iovec tail)
 {
     struct wf_packet *packet = peer->packet;
-    const struct wf_fabric *stock = &wf_endpoints.stock;
+    void *descriptors[] = {packet->descriptor, NULL}; /* Registered packets are too short to have tails. */
     struct iovec parts[] = {{packet->data, packet->used}, tail};
     *(struct wf_packet_head *)(void *)packet->data =
         (struct wf_packet_head){peer->card.secret, wf_this_process.job, wf_this_process.rank, peer->packets_sent};
     /* An injected send has no completion, and closing must know that the goodbye has gone. */
-    bool inject = packet->used <= stock->inject_bytes && peer->out == WF_OPEN && !tail.iov_len;
-    ssize_t error = inject
-                        ? fi_inject(peer->sender, packet->data, packet->used, peer->address)
-                        : fi_sendv(peer->sender, parts, NULL, tail.iov_len ? 2 : 1, peer->address, &packet->operation);
+    bool inject = packet->used <= peer->fabric->inject_bytes && peer->out == WF_OPEN && !tail.iov_len;
+    ssize_t error =
+        inject ? fi_inject(peer->sender, packet->data, packet->used, peer->address)
+               : fi_sendv(peer->sender, parts, descriptors, tail.iov_len ? 2 : 1, peer->address, &packet->operation);
     if (error && error != -FI_EAGAIN) wf_peer_send_failed(peer, (int)-error);
     if (error) return false;
     peer->packet = NULL;
@@ -114,6 +155,13 @@ bool wf_packet_send_with(struct wf_peer *peer, const struct wf_frame *frame, con
     return false;
 }
 
+void wf_packet_cannot_send(struct wf_peer *peer)
+{
+    char reason[WF_ERROR_TEXT_SIZE];
+    snprintf(reason, sizeof reason, "cannot be sent to: %s", wf_last_error());
+    wf_peer_lose_because(peer, reason);
+}
+
 void wf_packet_drop(struct wf_peer *peer)
 {
     if (peer->packet) give_packet(peer->packet);
@@ -121,18 +169,18 @@ void wf_packet_drop(struct wf_peer *peer)
     peer->packets_in_flight = 0;
 }
 
-static size_t room_for_body(const struct wf_packet *packet)
+static size_t room_for_body(const struct wf_peer *peer)
 {
-    size_t needed = packet->used + sizeof(struct wf_frame);
-    return needed < capacity() ? capacity() - needed : 0;
+    size_t needed = peer->packet->used + sizeof(struct wf_frame);
+    return needed < capacity(peer->fabric) ? capacity(peer->fabric) - needed : 0;
 }
 
 static bool start_packet(struct wf_peer *peer)
 {
     if (peer->packet && !wf_packet_flush(peer)) return false;
     if (peer->packets_in_flight == MOST_IN_FLIGHT) return false;
-    if (!(peer->packet = take_packet())) {
-        wf_peer_lose_because(peer, "cannot be sent to: out of memory");
+    if (!(peer->packet = take_packet(peer->fabric))) {
+        wf_packet_cannot_send(peer);
         return false;
     }
     peer->packet->used = sizeof(struct wf_packet_head);
@@ -144,7 +192,7 @@ static bool start_packet(struct wf_peer *peer)
 
 struct wf_ring_space wf_packet_reserve(struct wf_peer *peer, size_t bytes)
 {
-    bool fits = peer->packet && peer->out == WF_OPEN && bytes < room_for_body(peer->packet);
+    bool fits = peer->packet && peer->out == WF_OPEN && bytes < room_for_body(peer);
     if (!fits && !start_packet(peer)) return (struct wf_ring_space){0};
     char *head = peer->packet->data + peer->packet->used;
     return (struct wf_ring_space){head, head + sizeof(struct wf_frame)};
@@ -152,8 +200,9 @@ struct wf_ring_space wf_packet_reserve(struct wf_peer *peer, size_t bytes)
 
 struct wf_ring_space wf_packet_reserve_up_to(struct wf_peer *peer, size_t *bytes)
 {
-    size_t room = peer->packet ? room_for_body(peer->packet) : 0;
-    size_t most = room > SHORTEST_SPLIT ? (room - 1) / WF_CACHE_LINE * WF_CACHE_LINE : wf_packet_body_limit();
+    size_t room = peer->packet ? room_for_body(peer) : 0;
+    size_t most =
+        room > SHORTEST_SPLIT ? (room - 1) / WF_CACHE_LINE * WF_CACHE_LINE : wf_packet_body_limit(peer->fabric);
     *bytes = WF_MIN(*bytes, most);
     return wf_packet_reserve(peer, *bytes);
 }
@@ -216,7 +265,7 @@ static void received(struct wf_operation *operation, int error, size_t bytes)
 {
     struct wf_packet *packet = WF_CONTAINER(operation, struct wf_packet, operation);
     if (error)
-        posted_count--;
+        packet->pool->posted_count--;
     else
         wf_packet_unpack(packet->data, bytes);
     give_packet(packet);
@@ -224,19 +273,23 @@ static void received(struct wf_operation *operation, int error, size_t bytes)
 
 /* Providers mishandle a queue of receives that runs dry in the middle of other calls. While it is far from that, the
  * message need not wait for the refill. */
-void wf_packets_used(size_t count)
+void wf_packets_used(const struct wf_fabric *fabric, size_t count)
 {
-    posted_count -= (ptrdiff_t)count;
-    if (posted_count < WF_POSTED_PACKETS / 2) wf_packets_repost();
+    struct pool *pool = pool_of(fabric);
+    pool->posted_count -= (int)count;
+    if (pool->posted_count < fabric->provider->posted_packets / 2) wf_packets_repost(fabric);
 }
 
-void wf_packets_repost(void)
+void wf_packets_repost(const struct wf_fabric *fabric)
 {
-    for (; posted_count < WF_POSTED_PACKETS; posted_count++) {
-        struct wf_packet *packet = take_packet();
+    for (struct pool *pool = pool_of(fabric); pool->posted_count < fabric->provider->posted_packets;
+         pool->posted_count++) {
+        struct wf_packet *packet = take_packet(fabric);
         if (!packet) return;
         packet->operation = (struct wf_operation){.done = received};
-        if (fi_recv(wf_endpoints.stock.ep, packet->data, capacity(), NULL, FI_ADDR_UNSPEC, &packet->operation)) {
+        if (fi_recv(fabric->ep, packet->data, capacity(fabric), packet->descriptor, FI_ADDR_UNSPEC,
+                    &packet->operation)) {
+            wf_set_last_error("the provider takes no receive buffers");
             give_packet(packet);
             return;
         }
@@ -244,14 +297,17 @@ void wf_packets_repost(void)
     }
 }
 
-wf_status wf_packets_start(void)
+wf_status wf_packets_start(const struct wf_fabric *fabric)
 {
-    wf_packets_repost();
-    return posted_count ? WF_OK : wf_fail(WF_ERR_SYSTEM, "the provider takes no receive buffers");
+    pool_of(fabric)->most_spare = 2 * fabric->provider->posted_packets;
+    wf_packets_repost(fabric);
+    return pool_of(fabric)->posted_count ? WF_OK : WF_ERR_SYSTEM;
 }
 
 void wf_packets_stop(void)
 {
-    while (spare) wf_memory_free(take_packet());
-    posted_count = 0;
+    for (struct pool *pool = pools; pool < pools + WF_LENGTH(pools); pool++) {
+        while (pool->spare) free_packet(take_spare(pool));
+        pool->posted_count = 0;
+    }
 }

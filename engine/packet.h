@@ -5,20 +5,17 @@
 #include "engine/frame.h"
 #include "engine/peer.h"
 
-enum {
-    WF_POSTED_PACKETS = 16,
-    WF_PACKET_COPY_LIMIT = 24 * WF_KIB, /* From here a copy costs more than sharing a send can save. */
-};
+enum { WF_PACKET_COPY_LIMIT = 24 * WF_KIB }; /* From here a copy costs more than sharing a send can save. */
 
-wf_status wf_packets_start(void);
+wf_status wf_packets_start(const struct wf_fabric *fabric);
 void wf_packets_stop(void);
 
 /* Notes that this many receives have completed, and posts others in their place. */
-void wf_packets_used(size_t count);
-void wf_packets_repost(void);
+void wf_packets_used(const struct wf_fabric *fabric, size_t count);
+void wf_packets_repost(const struct wf_fabric *fabric);
 
 /* The longest body of one frame. */
-size_t wf_packet_body_limit(void);
+size_t wf_packet_body_limit(const struct wf_fabric *fabric);
 
 /* As for links. A committed frame leaves when its link is next tended, if not before. */
 struct wf_ring_space wf_packet_reserve(struct wf_peer *peer, size_t bytes);
@@ -33,6 +30,9 @@ bool wf_packet_send_with(struct wf_peer *peer, const struct wf_frame *frame, con
 /* Hands the peer's packet to the provider. False if that cannot take it now. */
 bool wf_packet_flush(struct wf_peer *peer);
 void wf_packet_drop(struct wf_peer *peer);
+
+/* Gives the peer up, with the last error as the cause. */
+WF_COLD void wf_packet_cannot_send(struct wf_peer *peer);
 
 /* Checks a packet that has arrived, and delivers its frames. */
 void wf_packet_unpack(const char *data, size_t bytes);

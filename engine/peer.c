@@ -10,6 +10,7 @@
 #include "engine/engine.h"
 #include "engine/link.h"
 #include "engine/progress.h"
+#include "engine/rdma.h"
 #include "engine/receive.h"
 #include "engine/send.h"
 #include "engine/settings.h"
@@ -199,7 +200,7 @@ bool wf_peer_route(struct wf_peer *peer)
     if (peer->fabric) return true;
     bool neighbour = peer->card.neighbourhood == wf_own_card.neighbourhood;
     enum wf_provider_id provider = wf_reach_provider(wf_reach_of_card(&wf_own_card), wf_reach_of_card(&peer->card));
-    if (provider) peer->fabric = provider == wf_own_card.local ? &wf_endpoints.local : &wf_endpoints.stock;
+    if (provider) peer->fabric = provider == wf_own_card.local ? &wf_endpoints.local : wf_rdma_or_stock(peer);
     if (peer->fabric) return true;
     wf_peer_lose_because(
         peer, neighbour ? "uses another provider: set WEFT_PROVIDER alike in both"
@@ -210,12 +211,15 @@ bool wf_peer_route(struct wf_peer *peer)
 const char *wf_peer_fabric_address(const struct wf_peer *peer)
 {
     if (peer->fabric == &wf_endpoints.local) return peer->card.local_address;
+    if (peer->fabric == &wf_endpoints.rdma) return (const char *)&peer->card.rdma;
     return peer->fabric->provider->has_contact ? (const char *)&peer->way.address : peer->card.stock_address;
 }
 
 const char *wf_peer_path_text(const struct wf_peer *peer, char text[WF_PATH_TEXT_SIZE])
 {
-    return wf_path_text(&peer->way.address, text);
+    union wf_socket_address address =
+        peer->fabric == &wf_endpoints.rdma ? wf_rdma_address_socket(&peer->card.rdma) : peer->way.address;
+    return wf_path_text(&address, text);
 }
 
 void wf_peer_forget_route(struct wf_peer *peer)

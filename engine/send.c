@@ -215,7 +215,7 @@ bool wf_answer_arrived(struct wf_peer *peer, uint64_t id, unsigned flags, const 
     size_t total = request->buffer.bytes;
     if (send->peer != peer || !send->awaits_answer || answer->offset > total || answer->bytes > total - answer->offset)
         return false;
-    if (flags & WF_ANSWER_BULK && (request->buffer.layout || peer->fabric != &wf_endpoints.stock)) return false;
+    if (flags & WF_ANSWER_BULK && (request->buffer.layout || !peer->fabric->bulk_bytes)) return false;
     if (flags & WF_ANSWER_CANCELLED) {
         request->outcome.cancelled = true;
         wf_list_remove(&send->queued);

@@ -65,7 +65,7 @@ static void bulk_received(void *owner);
 static bool ask_for_bulk(struct wf_transfer *transfer, size_t end)
 {
     struct wf_peer *peer = transfer->peer;
-    if (!(transfer->flags & WF_OFFER_CONTIGUOUS) || peer->fabric != &wf_endpoints.stock) return false;
+    if (!(transfer->flags & WF_OFFER_CONTIGUOUS) || !peer->fabric || !peer->fabric->bulk_bytes) return false;
     struct wf_answer range = {.offset = transfer->asked,
                               .bytes = WF_MIN(end - transfer->asked, peer->fabric->bulk_bytes)};
     if (!wf_bulk_receive(peer, transfer->receive->buffer.base + range.offset, range.bytes, bulk_received, transfer,

@@ -11,8 +11,9 @@ struct wf_peer;
 struct wf_way {
     union wf_socket_address address; /* Of the peer's listener. It has no family until it has been found. */
     struct wf_call *search, *sentinel;
-    int64_t invited_at; /* When this process asked to be called, or 0. */
-    int error; /* If the peer was lost on this way. */
+    int64_t invited_at;             /* When this process asked to be called, or 0. */
+    int error;                      /* If the peer was lost on this way. */
+    int64_t asked_at, seen_running; /* Its beacon, while the RDMA device could not connect. */
     bool inviting;
     /* For a connection that serves both directions: one more than the index, on the caller's card, of the address that
      * it comes from. Otherwise 0. A hello carries it as its flags. */

@@ -11,8 +11,10 @@
 #include "providers-glue/beacon.h"
 #include "providers-glue/libfabric.h"
 #include "providers-glue/port_range.h"
+#include "providers-glue/registration.h"
 #include "providers-glue/ring/ring.h"
 #include "providers-glue/tcp_leak.h"
+#include "providers-glue/verbs.h"
 
 static const struct wf_libfabric *library;
 
@@ -35,7 +37,9 @@ static wf_status describe_needs(struct wf_fabric *fabric, const char *wanted, st
     hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     if (!(hints->fabric_attr->prov_name = strdup(fabric->provider->fabric_name))) return wf_no_memory();
-    if (fabric->provider->one_host) return WF_OK;
+    if (fabric->provider->registers)
+        hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+    if (fabric->provider->id != WF_PROVIDER_TCP) return WF_OK;
 
     /* By address, because the provider ignores an interface name that it does not know. */
     wf_status status = wf_contact_choose(wanted, &fabric->contact);
@@ -56,10 +60,26 @@ static wf_status find_stock(struct wf_fabric *fabric, const char *interface, str
     int error = status ? 0 : library->getinfo(WF_FABRIC_API, NULL, NULL, 0, hints, info);
     library->freeinfo(hints);
     if (error != -FI_ENODATA) return error ? failed(fabric, "fi_getinfo", error) : status;
-    return wf_fail(WF_ERR_SYSTEM, "libfabric does not offer its provider '%s' here%s", fabric->provider->fabric_name,
+    bool verbs = fabric->provider->id == WF_PROVIDER_VERBS;
+    return wf_fail(verbs ? WF_ERR_UNSUPPORTED : WF_ERR_SYSTEM, "libfabric does not offer its provider '%s' here%s",
+                   fabric->provider->fabric_name,
                    getenv("FI_PROVIDER")        ? ": FI_PROVIDER may hide it"
                    : fabric->provider->one_host ? ": it needs 16 MiB of /dev/shm for each CPU"
-                                                : "");
+                   : verbs ? ": it needs a port that is up and has an IP address, Debian's package ibverbs-providers, "
+                             "and the kernel's module rdma_ucm"
+                           : "");
+}
+
+/* Keeps, of all that the provider offers, the endpoint on the best device. */
+static wf_status choose_device(struct wf_fabric *fabric, const char *wanted)
+{
+    struct fi_info *offers = fabric->info;
+    const struct fi_info *offer;
+    wf_status status = wf_rdma_device_choose(offers, wanted, &fabric->device, &offer);
+    if (status) return status;
+    fabric->info = library->dupinfo(offer);
+    library->freeinfo(offers);
+    return fabric->info ? wf_verbs_reserve_memory() : wf_no_memory();
 }
 
 /* The provider lists its descriptors only once it has waited, and the last of the three is its epoll. */
@@ -98,6 +118,9 @@ static wf_status enable(const struct wf_fabric *fabric, struct fid_ep *ep, bool 
         return failed(fabric, "fi_setname", error);
     error = fi_enable(ep);
     *port_taken = error == -FI_EADDRINUSE;
+    if (fabric->provider->registers && error == -FI_ENOMEM) return wf_verbs_cannot_lock();
+    if (fabric->provider->registers && error == -FI_EINVAL)
+        return failed(fabric, "fi_enable (lower FI_UNIVERSE_SIZE if the device's queues are too short)", error);
     return error ? failed(fabric, "fi_enable", error) : WF_OK;
 }
 
@@ -156,13 +179,31 @@ static wf_status open_objects(struct wf_fabric *fabric)
     return error ? failed(fabric, "FI_GETWAIT", error) : WF_OK;
 }
 
-static wf_status open_stock(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
+static wf_status find_offers(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
 {
+    if (id == WF_PROVIDER_VERBS && !wf_rdma_devices_exist())
+        return wf_fail(WF_ERR_UNSUPPORTED, "this host has no RDMA device");
     wf_status status = wf_libfabric_load(&library);
     if (status) return status;
     fabric->provider = wf_provider_find(id, library->version());
-    if ((status = find_stock(fabric, interface, &fabric->info))) return status;
-    fabric->inject_bytes = fabric->info->tx_attr->inject_size;
+    return find_stock(fabric, interface, &fabric->info);
+}
+
+wf_status wf_fabric_list_devices(void (*visit)(const struct wf_rdma_device *device))
+{
+    struct wf_fabric fabric = {0};
+    wf_status status = find_offers(WF_PROVIDER_VERBS, NULL, &fabric);
+    if (!status) status = wf_rdma_devices_each(fabric.info, visit);
+    wf_fabric_close(&fabric);
+    return status;
+}
+
+static wf_status open_stock(enum wf_provider_id id, const char *interface, struct wf_fabric *fabric)
+{
+    wf_status status = find_offers(id, interface, fabric);
+    if (!status && id == WF_PROVIDER_VERBS) status = choose_device(fabric, interface);
+    if (status) return status;
+    fabric->inject_bytes = fabric->provider->injects_unsafely ? 0 : fabric->info->tx_attr->inject_size;
     fabric->bulk_bytes = WF_MIN(fabric->provider->bulk_bytes, fabric->info->ep_attr->max_msg_size);
     return open_objects(fabric);
 }
@@ -171,7 +212,10 @@ wf_status wf_fabric_open(enum wf_provider_id id, const char *interface, struct w
 {
     *fabric = (struct wf_fabric){.provider = wf_provider_find(id, 0), .wait_fd = -1};
     wf_status status = id == WF_PROVIDER_RING ? open_objects(fabric) : open_stock(id, interface, fabric);
-    if (!status && wf_contact_has_several(&fabric->contact)) status = wf_beacon_open(&fabric->contact, &fabric->beacon);
+    /* Beside an RDMA device, it also tells a peer that is stopped from one that the device cannot reach. */
+    bool beacon =
+        wf_contact_has_several(&fabric->contact) || (fabric->provider->has_contact && wf_rdma_devices_exist());
+    if (!status && beacon) status = wf_beacon_open(&fabric->contact, &fabric->beacon);
     if (status) wf_fabric_close(fabric);
     return status;
 }
@@ -188,6 +232,11 @@ static bool shm_file_exists(const char *address)
 int wf_fabric_insert(const struct wf_fabric *fabric, const char *address, fi_addr_t *inserted)
 {
     fi_addr_t place;
+    union wf_socket_address socket;
+    if (fabric->provider->id == WF_PROVIDER_VERBS) {
+        socket = wf_rdma_address_socket((const void *)address);
+        address = (const char *)&socket;
+    }
     if (fabric->provider->id == WF_PROVIDER_SHM && !shm_file_exists(address)) return -FI_ECONNREFUSED;
     if (fi_av_insert(fabric->av, address, 1, &place, 0, NULL) != 1) return -FI_EADDRNOTAVAIL;
     *inserted = place;
@@ -209,6 +258,7 @@ void wf_fabric_close(struct wf_fabric *fabric)
     if (fabric->ep) fi_close(&fabric->ep->fid);
     if (fabric->av) fi_close(&fabric->av->fid);
     if (fabric->cq) fi_close(&fabric->cq->fid);
+    if (fabric->domain) wf_registrations_close(fabric->domain);
     if (fabric->domain) fi_close(&fabric->domain->fid);
     if (fabric->fabric) fi_close(&fabric->fabric->fid);
     if (fabric->info) library->freeinfo(fabric->info);

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "providers-glue/rdma_device.h"
+#include "providers-glue/verbs.h"
+
 static struct wf_libfabric calls;
 static char failure[WF_ERROR_TEXT_SIZE / 2];
 
@@ -20,6 +23,7 @@ static void load(void)
     /* Libraries that it pulls in would otherwise take over six signals as they load. */
     setenv("IPATH_NO_BACKTRACE", "1", 0);
     setenv("HFI_NO_BACKTRACE", "1", 0);
+    if (wf_rdma_devices_exist()) wf_verbs_configure();
     void *handle = dlopen("libfabric.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         snprintf(failure, sizeof failure, "%s", dlerror());

@@ -1,5 +1,5 @@
 /* Memory meant for messages: a private jemalloc arena where jemalloc can be loaded, and libc's heap elsewhere.
- * Thread-safe. */
+ * An RDMA device registers it once, however often it is used. Thread-safe. */
 #pragma once
 
 #include "providers-glue/base.h"

@@ -1,16 +1,17 @@
 #include "providers-glue/provider.h"
 
 #include "providers-glue/ring/ring.h"
+#include "providers-glue/verbs.h"
 
-const char *const wf_provider_names[] = {"auto", "ring", "shm", "tcp", NULL};
+const char *const wf_provider_names[] = {"auto", "ring", "shm", "tcp", "verbs", NULL};
 
 /* With its headers this fills one of the kernel's largest segments, and leaves no runt. */
 enum { TCP_SEGMENT = 64 * WF_KIB - 256 };
 
 /* Longer bulk fills the socket's buffers, which then fall out of the cache. */
 #define TCP_LIMITS                                                                                                     \
-    .has_contact = true, .bursts = true, .calls_collide = true, .send_bytes = 64 * WF_KIB + 256, .piece_bytes = TCP_SEGMENT,                \
-    .push_bytes = 64 * WF_KIB, .lead_bytes = TCP_SEGMENT, .bulk_bytes = WF_MIB
+    .has_contact = true, .bursts = true, .calls_collide = true, .posted_packets = 16, .send_bytes = 64 * WF_KIB + 256, \
+    .piece_bytes = TCP_SEGMENT, .push_bytes = 64 * WF_KIB, .lead_bytes = TCP_SEGMENT, .bulk_bytes = WF_MIB
 
 /* A provider's rows go from newest to oldest. */
 static const struct wf_provider rows[] = {
@@ -28,6 +29,7 @@ static const struct wf_provider rows[] = {
      .sleep = WF_SLEEP_NAPS,
      .one_host = true,
      .addresses_linger = true,
+     .posted_packets = 16,
      .send_bytes = 4096,
      .piece_bytes = 4096,
      .push_bytes = 16 * WF_KIB,
@@ -36,6 +38,18 @@ static const struct wf_provider rows[] = {
     {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 18), .fabric_name = "tcp", .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
     /* Here "tcp" is the older provider, which needs ofi_rxm on top and is slower. */
     {.id = WF_PROVIDER_TCP, .fabric_name = "net", .leaks_accepts = true, .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
+    /* Each read of its queue takes in up to 32 messages, and locks a further buffer for each that finds no receive. A
+     * long message has no first part, which would be copied. Soft-RoCE takes no more than 8 MiB at once. */
+    {.id = WF_PROVIDER_VERBS,
+     .fabric_name = "verbs;ofi_rxm",
+     .sleep = WF_SLEEP_TRYWAIT,
+     .registers = true,
+     .injects_unsafely = true,
+     .posted_packets = WF_MOST_POSTED_PACKETS,
+     .send_bytes = WF_RXM_EAGER_BYTES,
+     .piece_bytes = WF_RXM_EAGER_BYTES,
+     .push_bytes = 64 * WF_KIB,
+     .bulk_bytes = 8 * WF_MIB},
 };
 
 const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version)
@@ -53,7 +67,12 @@ bool wf_provider_has_contact(enum wf_provider_id id)
 
 struct wf_provider_plan wf_provider_plan(enum wf_provider_id choice)
 {
-    if (choice == WF_PROVIDER_AUTO) return (struct wf_provider_plan){WF_PROVIDER_RING, WF_PROVIDER_TCP, true};
+    if (choice == WF_PROVIDER_AUTO)
+        return (struct wf_provider_plan){
+            .local = WF_PROVIDER_RING, .stock = WF_PROVIDER_TCP, .rdma = WF_PROVIDER_VERBS, .stock_on_demand = true};
     if (choice == WF_PROVIDER_RING) return (struct wf_provider_plan){.local = WF_PROVIDER_RING};
+    /* Its tcp endpoint then carries nothing, but lets others watch the process. */
+    if (choice == WF_PROVIDER_VERBS)
+        return (struct wf_provider_plan){.stock = WF_PROVIDER_TCP, .rdma = choice, .rdma_required = true};
     return (struct wf_provider_plan){.stock = choice};
 }

@@ -14,7 +14,7 @@ exits 2 weft nothing
 says "no command 'nothing'"
 
 WEFT_PROVIDER=udp exits 1 weft info
-says "WEFT_PROVIDER is 'udp', but takes auto, ring, shm or tcp"
+says "WEFT_PROVIDER is 'udp', but takes auto, ring, shm, tcp or verbs"
 for value in 1 -5M 32X 99999999999999999999G; do
     WEFT_UNMATCHED_LIMIT=$value exits 1 weft info
     says "WEFT_UNMATCHED_LIMIT is '$value', but takes a size from 64K"

@@ -27,6 +27,8 @@ static void print_versions(void)
 static const char *use_of(enum wf_provider_id id)
 {
     struct wf_provider_plan plan = wf_provider_plan((enum wf_provider_id)wf_settings.provider);
+    if (id == plan.rdma && !plan.rdma_required) return "used between hosts that both have a device";
+    if (plan.rdma_required) plan.stock = plan.rdma;
     if (id != plan.local && id != plan.stock) return "not chosen";
     return !plan.stock_on_demand ? "used for everything"
            : id == plan.local    ? "used within a host"
@@ -50,17 +52,31 @@ static bool print_provider(enum wf_provider_id id)
     wf_status status = wf_fabric_open(id, wf_settings.interface, &fabric);
     printf("  %-11s%s; ", wf_provider_names[id], use_of(id));
     if (status) {
-        printf("does not work: %s\n", wf_last_error());
-        return status != WF_ERR_SETTING;
+        printf("%s: %s\n", status == WF_ERR_UNSUPPORTED ? "not available" : "does not work", wf_last_error());
+        return status != WF_ERR_SETTING && !(id == WF_PROVIDER_VERBS && wf_settings.provider == id);
     }
     if (id == WF_PROVIDER_RING)
         printf("Weft's own, over shared memory");
     else
         printf("libfabric's '%s'", fabric.provider->fabric_name);
     if (id == WF_PROVIDER_TCP) print_addresses(&fabric.contact);
+    if (id == WF_PROVIDER_VERBS) printf(" on %s, through %s", fabric.device.name, fabric.device.interface.name);
     putchar('\n');
     wf_fabric_close(&fabric);
     return true;
+}
+
+static void print_device(const struct wf_rdma_device *device)
+{
+    char address[WF_ADDRESS_TEXT_SIZE];
+    printf("  %-10s %s on %s (%s/%d)\n", device->name, wf_rdma_kind_names[device->kind], device->interface.name,
+           wf_address_text(&device->interface.address, address), device->subnet_bits);
+}
+
+static void print_devices(void)
+{
+    puts("\nRDMA devices");
+    if (wf_fabric_list_devices(print_device)) printf("  %s\n", wf_last_error());
 }
 
 static void print_topology(void)
@@ -82,6 +98,7 @@ int command_info(int count, char **words)
     puts("\nProviders");
     bool settings_work = true;
     for (int id = WF_PROVIDER_AUTO + 1; wf_provider_names[id]; id++) settings_work &= print_provider(id);
+    print_devices();
     print_topology();
     puts("\nSettings");
     wf_settings_print(stdout);
