@@ -46,13 +46,15 @@ static char *make_audit(const char *given, const char *library)
     return variable;
 }
 
-static char *make_tunables(const char *given)
+/* Adds an option to a variable that lists them, unless the user has chosen a value for it. */
+static char *add_option(char *const *environment, const char *name, const char *separator, const char *option,
+                        const char *value)
 {
+    const char *given = wf_environment_value(environment, name);
     char *variable;
-    int length = strstr(given, WF_STATIC_TLS_TUNABLE)
-                     ? asprintf(&variable, "GLIBC_TUNABLES=%s", given)
-                     : asprintf(&variable, "GLIBC_TUNABLES=%s%s" WF_STATIC_TLS_TUNABLE "%d", given, *given ? ":" : "",
-                                WF_STATIC_TLS_BYTES);
+    int length = strstr(given, option)
+                     ? asprintf(&variable, "%s=%s", name, given)
+                     : asprintf(&variable, "%s=%s%s%s%s", name, given, *given ? separator : "", option, value);
     return length < 0 ? NULL : variable;
 }
 
@@ -62,9 +64,13 @@ wf_status wf_redirect_settings(char *const *environment, struct wf_redirect *red
     char library[PATH_MAX];
     wf_status status = find_audit_library(library);
     if (status) return status;
-    redirect->variables[0] = make_audit(wf_environment_value(environment, "LD_AUDIT"), library);
-    redirect->variables[1] = make_tunables(wf_environment_value(environment, "GLIBC_TUNABLES"));
-    return redirect->variables[0] && redirect->variables[1] ? WF_OK : wf_no_memory();
+    char **variables = redirect->variables, reserve[16];
+    snprintf(reserve, sizeof reserve, "%d", WF_STATIC_TLS_BYTES);
+    variables[0] = make_audit(wf_environment_value(environment, "LD_AUDIT"), library);
+    variables[1] = add_option(environment, "GLIBC_TUNABLES", ":", WF_STATIC_TLS_TUNABLE, reserve);
+    /* After any audit library, glibc 2.36's clean-up for valgrind frees what malloc never gave out. */
+    variables[2] = add_option(environment, "VALGRIND_OPTS", " ", "--run-libc-freeres=", "no");
+    return variables[0] && variables[1] && variables[2] ? WF_OK : wf_no_memory();
 }
 
 void wf_redirect_free(struct wf_redirect *redirect)

@@ -10,7 +10,7 @@
 enum { WF_STATIC_TLS_BYTES = 4096 };
 
 struct wf_redirect {
-    char *variables[3]; /* "LD_AUDIT=...", "GLIBC_TUNABLES=..." and NULL. */
+    char *variables[4]; /* "NAME=value" for LD_AUDIT and what it calls for, then NULL. */
 };
 
 /* Adds to the values that `environment` has, unless they hold the additions already. */

@@ -1,91 +1,119 @@
 /* A library for LD_AUDIT, which gives a program Weft in place of the MPI that it was linked to. Nothing else beats an
- * RPATH. It has no hooks on symbols or calls, so once a library is loaded it costs nothing. See rtld-audit(7). */
-#include <dlfcn.h>
-#include <fnmatch.h>
-#include <limits.h>
+ * RPATH. It has no hooks on symbols or calls, so once a library is loaded it costs nothing. See rtld-audit(7).
+ *
+ * The loader holds its lock during each hook, so static storage is safe. */
 #include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "api/audit/bare.h"
 #include "api/audit/static_tls.h"
-#include "providers-glue/base.h"
+#include "audit-paths.h"
 
 #define HOOK __attribute__((visibility("default")))
 
 enum { STATUS_CANNOT_LOAD = 127 }; /* As the loader's own. */
 
-/* A wheel that bundles a library puts a hash after its name. */
 static const struct {
-    const char *pattern, *replacement;
+    const char *stem, *version, *replacement;
 } served[] = {
-    {"libmpi?(ch)?(-+([0-9a-f])).so.12?(.*)", "mpich/libmpi.so.12"},
-    {"libmpi?(ch)fort?(-+([0-9a-f])).so.12?(.*)", "mpich/libmpifort.so.12"},
-    {"libmpi_abi?(-+([0-9a-f])).so.1?(.*)", "../libmpi_abi.so.1"},
-    {"libweft.so.0?(.*)", "../libweft.so.0"}, /* Those above work only with the engine of their own build. */
-    /* These say nothing of the ABI. Who opens one finds out by looking inside, as mpi4py does. */
-    {"libmpi?(ch).so", "mpich/libmpi.so.12"},
-    {"libmpi_abi.so", "../libmpi_abi.so.1"},
+    {"libmpi", ".12", "mpich/libmpi.so.12"},
+    {"libmpich", ".12", "mpich/libmpi.so.12"},
+    {"libmpifort", ".12", "mpich/libmpifort.so.12"},
+    {"libmpichfort", ".12", "mpich/libmpifort.so.12"},
+    {"libmpi_abi", ".1", "../libmpi_abi.so.1"},
+    {"libweft", ".0", "../libweft.so.0"}, /* Those above work only with the engine of their own build. */
 };
 
-static const char any_mpi[] = "libmpi@(|ch|_abi|_mt|_ibm|_cray|_intel|_nvidia|_gnu*)?(-+([0-9a-f])).so*";
+/* With any version that is not served, these are MPIs that would run each rank as a job of its own. */
+static const char *const mpi_stems[] = {"libmpi",      "libmpich",   "libmpi_abi",   "libmpi_mt",    "libmpi_ibm",
+                                        "libmpi_cray", "libmpi_gnu", "libmpi_intel", "libmpi_nvidia"};
 
-static char folder[PATH_MAX];
-static int folder_length; /* With its last slash. */
+static struct text folder; /* Ours, with a slash at the end. */
 static bool has_started;
 
-/* Most names are turned away by the first test, since fnmatch() is slow. */
-static bool matches(const char *pattern, const char *path)
+static bool is_hexadecimal(char digit)
 {
-    const char *name = basename(path);
-    return strncmp(name, pattern, strlen("libmpi")) == 0 && fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+    return (digit >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f');
 }
 
+/* What follows ".so" if the file has this stem, or NULL. Wheels put a hash after the stem, and Cray a number. */
+static const char *version_of(const char *path, const char *stem)
+{
+    const char *name = after_last(path, "/"), *rest = after(name ? name : path, stem);
+    if (rest && (*rest == '-' || *rest == '_'))
+        for (rest++; is_hexadecimal(*rest);) rest++;
+    return rest ? after(rest, ".so") : NULL;
+}
+
+/* A name with no version says nothing of the ABI. Who opens one finds out by looking inside, as mpi4py does. */
 static const char *replacement_for(const char *path)
 {
-    for (size_t i = 0; i < WF_LENGTH(served); i++)
-        if (matches(served[i].pattern, path)) return served[i].replacement;
+    for (size_t i = 0; i < WF_LENGTH(served); i++) {
+        const char *rest = version_of(path, served[i].stem);
+        if (rest && *rest) rest = after(rest, served[i].version);
+        if (rest && (!*rest || *rest == '.')) return served[i].replacement;
+    }
     return NULL;
+}
+
+static bool is_foreign_mpi(const char *path)
+{
+    for (size_t i = 0; i < WF_LENGTH(mpi_stems); i++)
+        if (version_of(path, mpi_stems[i])) return !replacement_for(path);
+    return false;
+}
+
+/* glibc gives constructors the arguments of main(). */
+__attribute__((constructor)) static void start(WF_UNUSED int count, char **arguments, char **environment)
+{
+    const char *list = find_variable(environment, "LD_AUDIT="), *end = after_last(list, "/" WF_AUDIT_NAME);
+    if (!end) return;
+    const char *entry = end - (sizeof WF_AUDIT_NAME - 1), *name = entry;
+    while (entry > list && entry[-1] != ':') entry--;
+    text_append(&folder, entry);
+    text_cut(&folder, WF_MIN(folder.length, (size_t)(name - entry)));
+    static_tls_prepare(arguments, environment);
 }
 
 HOOK unsigned la_version(unsigned version)
 {
-    Dl_info self;
-    if (!dladdr(folder, &self) || !realpath(self.dli_fname, folder)) return 0;
-    folder_length = (int)(basename(folder) - folder);
-    return WF_MIN(version, LAV_CURRENT);
+    return folder.length ? WF_MIN(version, LAV_CURRENT) : 0;
 }
 
-/* The loader holds its lock, and is done with one answer before it asks again. */
 HOOK char *la_objsearch(const char *name, WF_UNUSED uintptr_t *cookie, unsigned stage)
 {
-    static char answer[PATH_MAX];
+    static struct text answer;
     const char *replacement = stage == LA_SER_ORIG ? replacement_for(name) : NULL;
     if (!replacement) return (char *)name;
     /* A link such as /opt/openmpi/lib/libmpi.so stands for what it leads to. */
-    if (strchr(name, '/') && realpath(name, answer) && !replacement_for(answer) && matches(any_mpi, answer))
-        return answer;
-    snprintf(answer, sizeof answer, "%.*s%s", folder_length, folder, replacement);
-    return answer;
+    if (after_last(name, "/") && find_real_path(name, &answer) && is_foreign_mpi(answer.chars)) return answer.chars;
+    text_cut(&answer, 0);
+    text_append(&answer, folder.chars);
+    text_append(&answer, replacement);
+    return answer.chars;
 }
 
 /* A failed dlopen() would not do: programs catch that, and carry on alone. */
-static _Noreturn void refuse(const char *library)
+static void refuse(const char *library)
 {
-    char program[PATH_MAX];
-    dprintf(STDERR_FILENO,
-            "weft: %s loads %s, %san MPI whose binary interface Weft does not have. Use a build of it for MPICH, "
-            "rebuild it with Weft's mpicc, or start it with its own MPI's launcher and without Weft's LD_AUDIT.\n",
-            realpath("/proc/self/exe", program) ? program : "this program", library,
-            matches("libmpi?(-*).so.[248]0*", library) ? "which is Open MPI, " : "");
-    _exit(STATUS_CANNOT_LOAD);
+    static struct text program, message;
+    const char *version = version_of(library, "libmpi");
+    text_append(&message, "weft: ");
+    text_append(&message, find_real_path("/proc/self/exe", &program) ? program.chars : "this program");
+    text_append(&message, " loads ");
+    text_append(&message, library);
+    if (version && version[0] && version[1] && version[2] == '0')
+        text_append(&message, ", which is Open MPI"); /* 20, 40, 80 */
+    text_append(&message, ", an MPI whose binary interface Weft does not have. Use a build of the program for MPICH, "
+                          "rebuild it with Weft's mpicc, or start it with its own MPI's launcher and no LD_AUDIT.\n");
+    system_call(SYS_write, STDERR_FILENO, (intptr_t)message.chars, (intptr_t)message.length, 0);
+    system_call(SYS_exit_group, STATUS_CANNOT_LOAD, 0, 0, 0);
 }
 
 /* An MPI is refused only once it is found, so a program may look for ones that are not there. */
 HOOK unsigned la_objopen(struct link_map *object, WF_UNUSED Lmid_t space, WF_UNUSED uintptr_t *cookie)
 {
-    if (matches(any_mpi, object->l_name) && !replacement_for(object->l_name)) refuse(object->l_name);
+    if (is_foreign_mpi(object->l_name)) refuse(object->l_name);
     if (!has_started) static_tls_make_room(object->l_name);
     return 0;
 }

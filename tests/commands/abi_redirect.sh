@@ -69,6 +69,10 @@ for name in libmpi.so.40 libmpi.so; do
     says "$refusal"
 done
 
+echo 'int puts(const char *); int main(void) { return puts("**inittwice"); }' | cc -xc -s - -o static-mpich
+exits 127 mpiexec -n 2 ./static-mpich
+says 'cannot start ./static-mpich: it has MPICH linked in statically'
+
 # With no launcher: a parent built by mpicc needs no settings for its workers, and another needs those of `weft env`.
 mpicc "${flags[@]}" program.c -o ours
 exits 0 ./ours ./conda
@@ -98,3 +102,4 @@ prints 'two words'
 
 # The loader sends every call through an audit library that has one of these.
 ! nm -D --defined-only "$audit" | grep -E 'plt|symbind' || fail 'it hooks calls'
+[[ $(uname -m) != @(x86_64|aarch64) ]] || ! readelf -d "$audit" | grep NEEDED || fail 'a second libc misleads valgrind'

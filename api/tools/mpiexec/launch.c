@@ -1,5 +1,6 @@
 #include "api/tools/mpiexec/launch.h"
 
+#include "api/tools/mpiexec/built_in_mpi.h"
 #include "api/tools/mpiexec/fatal.h"
 #include "api/tools/mpiexec/namespace.h"
 #include "api/tools/mpiexec/output.h"
@@ -123,12 +124,18 @@ static wf_status start_rank(struct job *job, int rank, struct launch launch)
 
 static wf_status start_program(struct job *job, const struct wf_program *program, struct launch launch)
 {
+    const char *other_mpi = built_in_mpi(launch.files->executable);
+    if (other_mpi)
+        return wf_fail(WF_ERR_SPAWN,
+                       "cannot start %s: it has %s linked in statically, which Weft cannot replace. Link it to a "
+                       "shared MPICH, or with Weft's mpicc",
+                       program->command, other_mpi);
     char *directory = program->directory ? new_text("PWD=%s", launch.files->directory) : NULL;
     char **given = need(wf_environment_merge(inherited.environment, program->environment));
     struct wf_redirect redirect;
     wf_status status = wf_redirect_settings(given, &redirect);
-    char *own[] = {redirect.variables[0], redirect.variables[1], directory, NULL};
-    launch.environment = need(wf_environment_merge(given, own));
+    char **redirected = need(wf_environment_merge(given, redirect.variables));
+    launch.environment = need(wf_environment_merge(redirected, (char *[]){directory, NULL}));
     /* Programs start copies of themselves by argv[0], so it must hold where they run. */
     const char *name = program->directory || program->path ? launch.files->executable : program->command;
     launch.arguments = need(wf_command_words(name, program->arguments));
@@ -136,6 +143,7 @@ static wf_status start_program(struct job *job, const struct wf_program *program
     for (int i = 0; i < program->count && status == WF_OK; i++) status = start_rank(job, job->running, launch);
     free(launch.arguments);
     free(launch.environment);
+    free(redirected);
     free(given);
     wf_redirect_free(&redirect);
     free(directory);

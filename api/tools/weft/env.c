@@ -22,7 +22,7 @@ int command_env(int count, char **words)
                      "commands for sh, bash or zsh.\v"
                      "mpiexec makes these settings by itself. Under srun or prterun, or with no launcher, first run: "
                      "eval \"$(weft env)\"\n\n"
-                     "What LD_AUDIT and GLIBC_TUNABLES already hold is kept. With these settings, a program that loads "
+                     "What the variables already hold is kept. With these settings, a program that loads "
                      "Open MPI is refused.");
     struct wf_redirect redirect;
     if (wf_redirect_settings(environ, &redirect)) die("%s", wf_last_error());
