@@ -8,13 +8,10 @@
 #include "engine/progress.h"
 #include "providers-glue/memory.h"
 
-/* A persistent collective keeps its tag for ever, so it must not meet a later one when the sequence wraps. */
-enum { PERSISTENT_TAG = 1 << 30 };
-
 static int take_tag(struct wf_comm *comm, const struct wf_later *later)
 {
-    int tag = (int)(comm->collectives++ % PERSISTENT_TAG);
-    return later && later->persistent ? tag | PERSISTENT_TAG : tag;
+    int tag = (int)(comm->collectives++ % WF_PERSISTENT_TAG);
+    return later && later->persistent ? tag | WF_PERSISTENT_TAG : tag;
 }
 
 /* Field by field, so that the inline arrays are left alone. */

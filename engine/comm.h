@@ -7,6 +7,9 @@
 /* A communicator's context has this bit clear, and its collectives use the context with it set. */
 #define WF_CONTEXT_COLLECTIVE UINT64_C(1)
 
+/* A persistent collective keeps its tag for ever, so it must not meet a later one when the sequence wraps. */
+enum { WF_PERSISTENT_TAG = 1 << 30 };
+
 struct wf_comm {
     uint64_t context;
     struct wf_group *remote; /* Whom ranks in calls name: `local` itself, except in an intercommunicator. */

@@ -34,26 +34,14 @@ static int close_with(int socket, int error)
 
 /* ---- Listening ---- */
 
-static int listen_at(const struct sockaddr *address, socklen_t length)
-{
-    int listener = socket(address->sa_family, STREAM, 0);
-    if (listener < 0) return -errno;
-    return bind(listener, address, length) || listen(listener, SOMAXCONN) ? close_with(listener, errno) : listener;
-}
-
 int wf_control_listen(const struct wf_control_name *name)
 {
     struct sockaddr_un address;
     socklen_t length = make_address(name, &address);
-    return listen_at((struct sockaddr *)&address, length);
-}
-
-int wf_control_listen_network(union wf_socket_address *address)
-{
-    socklen_t length = (socklen_t)wf_address_size(address);
-    address->v4.sin_port = 0; /* IPv6 has it in the same place. */
-    int listener = listen_at(&address->any, length);
-    return listener >= 0 && getsockname(listener, &address->any, &length) ? close_with(listener, errno) : listener;
+    int listener = socket(AF_UNIX, STREAM, 0);
+    if (listener < 0) return -errno;
+    bool listening = !bind(listener, (struct sockaddr *)&address, length) && !listen(listener, SOMAXCONN);
+    return listening ? listener : close_with(listener, errno);
 }
 
 void wf_control_hang_up(int socket)

@@ -1,7 +1,8 @@
 /* The sockets on which a process takes questions from its owner. None blocks, and failures are negative errnos. */
 #pragma once
 
-#include "providers-glue/interface.h"
+#include "providers-glue/address.h"
+#include "providers-glue/status.h"
 
 /* All of it is in the name of an abstract socket, which leaves no file and can be listed while its process is stopped.
  */
@@ -27,9 +28,6 @@ static inline uint64_t wf_control_own_job(const struct wf_control_name *name)
 }
 
 int wf_control_listen(const struct wf_control_name *name);
-
-/* For questions from other hosts. Fills in the address's port. */
-int wf_control_listen_network(union wf_socket_address *address);
 
 /* Also for the children that were forked with the descriptor. */
 void wf_control_hang_up(int socket);

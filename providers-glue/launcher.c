@@ -231,6 +231,7 @@ static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t e
 
 static void *initialize(WF_UNUSED void *argument)
 {
+    pthread_setname_np(pthread_self(), "weft-pmix"); /* In time for PMIx's threads to inherit it. */
     /* Unless it is given a topology, even an empty one, PMIx 5 explores every I/O device in every rank. */
     pmix_topology_t none = {(char *)"hwloc", NULL};
     pmix_info_t info = {.key = PMIX_TOPOLOGY2, .value = {.type = PMIX_TOPO, .data.topo = &none}};

@@ -28,3 +28,6 @@
  * later how it ended. If the socket closes, mpiexec ends its jobs. */
 #define WF_PARENT_OPTION "--for-parent"
 enum { WF_PARENT_SOCKET = 3 };
+
+/* mpiexec marks its ranks with PID@HOST, by which `weft` can find them wherever they are. */
+#define WF_MPIEXEC_VARIABLE "WEFT_INTERNAL_MPIEXEC"

@@ -42,6 +42,11 @@ wf_status wf_port_range_set(const char *text)
     return WF_OK;
 }
 
+int wf_port_range_size(void)
+{
+    return range.first ? (int)(range.last - range.first + 1) : INT32_MAX;
+}
+
 /* Each process starts at a random place, so that ranks seldom try the same ports. */
 wf_status wf_port_range_try(wf_port_attempt *attempt, void *argument)
 {

@@ -6,6 +6,8 @@
 /* Takes WEFT_PORT_RANGE's value, or NULL to let the kernel choose. */
 wf_status wf_port_range_set(const char *text);
 
+int wf_port_range_size(void);
+
 /* Tries to listen on a port, or on any if that is 0, and sets *taken if it fails because another socket has it. */
 typedef wf_status wf_port_attempt(uint16_t port, void *argument, bool *taken);
 

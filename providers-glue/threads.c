@@ -17,7 +17,8 @@ int wf_thread_id(void)
 /* PMIx's threads inherit the name of ours that starts them. */
 static bool is_ours(const struct wf_task *task)
 {
-    return strncmp(task->name, "weft-p", strlen("weft-p")) == 0;
+    return strcmp(task->name, "weft-progress") == 0 || strcmp(task->name, "weft-pmix") == 0 ||
+           strcmp(task->name, "weft-aside") == 0;
 }
 
 /* Only this process can wake a private futex. A join waits on a shared one that holds the other thread's id. */

@@ -68,26 +68,26 @@ void wf_jobs_free(struct wf_seen_job *jobs, size_t count)
 
 /* ---- Asking ---- */
 
-static void address_local_calls(const struct wf_seen_job *job, struct wf_call *calls)
+static void address_local_visits(const struct wf_seen_job *job, struct wf_visit *visits)
 {
     for (int i = 0; i < job->local_count; i++)
-        calls[i] = (struct wf_call){.rank = job->local[i].name.rank, .local = &job->local[i].name};
+        visits[i] = (struct wf_visit){.rank = job->local[i].name.rank, .local = &job->local[i].name};
 }
 
 /* Any rank will do that is not stopped. NULL if all are. */
-static const struct wf_control_name *choose_messenger(const struct wf_seen_job *job, struct wf_call *calls,
+static const struct wf_control_name *choose_messenger(const struct wf_seen_job *job, struct wf_visit *visits,
                                                       int64_t patience)
 {
     const struct wf_control_name *chosen = NULL;
-    address_local_calls(job, calls);
-    (void)wf_canvass(&(struct wf_canvass){.calls = calls,
+    address_local_visits(job, visits);
+    (void)wf_canvass(&(struct wf_canvass){.visits = visits,
                                           .count = (size_t)job->local_count,
                                           .query.topic = WF_TOPIC_PING,
                                           .deadline = wf_now() + WF_MIN(patience, LONGEST_PING),
                                           .one_will_do = true});
     for (int i = 0; i < job->local_count; i++) {
-        if (!chosen && calls[i].reply.kind == WF_REPLY_ANSWERED) chosen = calls[i].local;
-        free(calls[i].reply.body);
+        if (!chosen && visits[i].reply.kind == WF_REPLY_ANSWERED) chosen = visits[i].local;
+        free(visits[i].reply.body);
     }
     return chosen;
 }
@@ -116,9 +116,9 @@ static wf_status take_passed_replies(const struct wf_reply *bundle, int size, st
     return status;
 }
 
-static wf_status take_replies(const struct wf_seen_job *job, struct wf_call *calls, struct wf_reply *replies)
+static wf_status take_replies(const struct wf_seen_job *job, struct wf_visit *visits, struct wf_reply *replies)
 {
-    const struct wf_reply *bundle = &calls[job->local_count].reply;
+    const struct wf_reply *bundle = &visits[job->local_count].reply;
     wf_status status = WF_OK;
     if (bundle->kind == WF_REPLY_ANSWERED)
         status = take_passed_replies(bundle, job->size, replies);
@@ -126,36 +126,36 @@ static wf_status take_replies(const struct wf_seen_job *job, struct wf_call *cal
         for (int rank = 0; rank < job->size; rank++) replies[rank].kind = WF_REPLY_UNASKED;
     free(bundle->body);
     for (int i = 0; i < job->local_count; i++) {
-        struct wf_reply *reply = &replies[calls[i].rank];
+        struct wf_reply *reply = &replies[visits[i].rank];
         free(reply->body);
-        *reply = calls[i].reply;
+        *reply = visits[i].reply;
         reply->pid = job->local[i].pid;
         gethostname(reply->host, sizeof reply->host - 1);
     }
     return status;
 }
 
-static wf_status ask_all(const struct wf_seen_job *job, struct wf_query query, int64_t patience, struct wf_call *calls,
-                         struct wf_reply *replies)
+static wf_status ask_all(const struct wf_seen_job *job, struct wf_query query, int64_t patience,
+                         struct wf_visit *visits, struct wf_reply *replies)
 {
     const struct wf_control_name *messenger =
-        job->local_count < job->size && !query.this_host_only ? choose_messenger(job, calls, patience) : NULL;
-    address_local_calls(job, calls);
-    calls[job->local_count] = (struct wf_call){.local = messenger, .pass_within = patience};
+        job->local_count < job->size && !query.this_host_only ? choose_messenger(job, visits, patience) : NULL;
+    address_local_visits(job, visits);
+    visits[job->local_count] = (struct wf_visit){.local = messenger, .pass_within = patience};
     wf_status status =
-        wf_canvass(&(struct wf_canvass){.calls = calls,
+        wf_canvass(&(struct wf_canvass){.visits = visits,
                                         .count = (size_t)job->local_count + (messenger != NULL),
                                         .query = query,
                                         .deadline = wf_now() + patience + (messenger ? TIME_TO_PASS_BACK : 0)});
-    return status ? status : take_replies(job, calls, replies);
+    return status ? status : take_replies(job, visits, replies);
 }
 
 wf_status wf_job_ask(const struct wf_seen_job *job, struct wf_query query, int64_t patience, struct wf_reply **replies)
 {
-    struct wf_call *calls = calloc((size_t)job->local_count + 1, sizeof *calls);
+    struct wf_visit *visits = calloc((size_t)job->local_count + 1, sizeof *visits);
     struct wf_reply *all = calloc((size_t)job->size, sizeof *all);
-    wf_status status = calls && all ? ask_all(job, query, WF_MAX(patience, 1), calls, all) : wf_no_memory();
-    free(calls);
+    wf_status status = visits && all ? ask_all(job, query, WF_MAX(patience, 1), visits, all) : wf_no_memory();
+    free(visits);
     if (status)
         wf_replies_free(all, job->size);
     else

@@ -11,8 +11,11 @@
 #include "engine/inspect/control_wire.h"
 #include "engine/inspect/passing_on.h"
 #include "engine/service.h"
+#include "engine/settings.h"
+#include "providers-glue/beacon.h"
 #include "providers-glue/control_socket.h"
 #include "providers-glue/hash.h"
+#include "providers-glue/port_range.h"
 
 #define PATIENCE (10 * WF_SECOND)  /* With an asker that neither writes nor reads. */
 #define ACCEPT_AGAIN (100 * WF_MS) /* When descriptors have run out. */
@@ -44,12 +47,7 @@ static struct listener network = {.service.descriptor = -1, .asking = WF_LIST_EM
 static struct wf_list served = WF_LIST_EMPTY(served);
 static uint64_t secret;
 
-static void answer_ping(struct wf_question *question)
-{
-    wf_question_answer(question, NULL, 0);
-}
-
-static wf_answerer *answerers[WF_TOPIC_COUNT] = {[WF_TOPIC_PING] = answer_ping};
+static wf_answerer *answerers[WF_TOPIC_COUNT];
 
 void wf_control_serve(enum wf_topic topic, wf_answerer *answerer)
 {
@@ -209,17 +207,33 @@ static wf_status start_listener(struct listener *listener, int socket)
     return wf_service_adopt(&listener->service, socket);
 }
 
+/* A rank may need a port for its endpoint, one to dial from and one for a beacon. It has first call on those. */
+static bool ports_are_plenty(const struct wf_contact *contact)
+{
+    return wf_port_range_size() / wf_engine.job.local_size > 2 + wf_contact_has_several(contact);
+}
+
+static wf_status listen_on_network(struct wf_contact *contact)
+{
+    int socket;
+    *contact = wf_endpoints.stock.contact;
+    wf_status status = contact->count ? WF_OK : wf_contact_choose(wf_settings.interface, contact);
+    contact->port = 0;
+    if (!status && !ports_are_plenty(contact)) status = WF_ERR_SETTING;
+    if (!status) status = wf_beacon_open(contact, &socket); /* It listens just as a beacon does. */
+    if (!status) status = start_listener(&network, socket);
+    if (!status) contact->port = contact->beacon_port;
+    return status;
+}
+
 /* The listener is apart from the links, so that it works while those are stuck or closed, and disturbs none. The job
  * can run without it. */
 static wf_status start_for_other_hosts(void)
 {
     struct wf_control_address own = {.secret = secret = wf_random(), .pid = getpid()};
     gethostname(own.host, sizeof own.host - 1);
-    if (wf_endpoints.stock.ep && !wf_endpoints.stock.provider->one_host) {
-        memcpy(&own.address, wf_endpoints.stock.address, sizeof own.address);
-        if (start_listener(&network, wf_control_listen_network(&own.address)))
-            memset(&own.address, 0, sizeof own.address);
-    }
+    (void)listen_on_network(&own.contact);
+    wf_passing_on_start(&own.contact);
     return wf_launcher_put_control(&own, sizeof own);
 }
 
@@ -228,7 +242,7 @@ wf_status wf_control_start(void)
     const struct wf_job *job = &wf_engine.job;
     struct wf_control_name name = {job->id, job->rank, job->size, wf_random(), 0};
     wf_status status = start_listener(&local, wf_control_listen(&name));
-    return !status && job->local_size < job->size ? start_for_other_hosts() : status;
+    return !status && wf_job_spans_hosts() ? start_for_other_hosts() : status;
 }
 
 static void drop_all(struct wf_list *askers)

@@ -5,12 +5,12 @@
 #include "providers-glue/status.h"
 
 enum wf_topic {
-    WF_TOPIC_PING,
-    WF_TOPIC_IDENTITY,
-    WF_TOPIC_WAITS,
-    WF_TOPIC_RATES,
+    WF_TOPIC_PING,  /* The answer is a bool: whether the job is paused. */
+    WF_TOPIC_WAITS, /* See snapshot.h. */
+    WF_TOPIC_RATES, /* See meter.h for these two. */
     WF_TOPIC_TRAFFIC,
-    WF_TOPIC_PAUSE,
+    WF_TOPIC_RIVALS, /* See inspect.h. */
+    WF_TOPIC_PAUSE,  /* See pausing.h. */
     WF_TOPIC_COUNT
 };
 

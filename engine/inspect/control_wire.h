@@ -1,7 +1,7 @@
 /* What travels on the control channel, in the byte order of the hosts. */
 #pragma once
 
-#include "providers-glue/interface.h"
+#include "providers-glue/contact.h"
 
 enum {
     WF_CONTROL_VERSION = 0x57460001, /* Covers the bodies of all topics too. */
@@ -24,7 +24,7 @@ struct wf_answer_head {
 /* What each rank of a job that spans hosts leaves with the launcher. Unlike a card, it never reaches another job. */
 struct wf_control_address {
     uint64_t secret;
-    union wf_socket_address address; /* Zeroes if it has no listener. */
+    struct wf_contact contact; /* Its port is 0 if it has no listener. */
     int32_t pid;
     char host[WF_HOST_NAME_SIZE];
 };

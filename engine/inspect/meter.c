@@ -42,8 +42,7 @@ static void switch_meter(void)
 
 static inline void add(struct wf_tally *tally, size_t bytes)
 {
-    tally->messages++;
-    tally->bytes += bytes;
+    wf_tally_add(tally, (struct wf_tally){1, bytes});
 }
 
 static inline unsigned size_class(size_t bytes)

@@ -13,6 +13,12 @@ struct wf_tally {
     uint64_t messages, bytes;
 };
 
+static inline void wf_tally_add(struct wf_tally *sum, struct wf_tally more)
+{
+    sum->messages += more.messages;
+    sum->bytes += more.bytes;
+}
+
 extern struct wf_meter {
     bool on;      /* For either purpose. */
     bool watched; /* Arrivals are counted too. */
@@ -29,7 +35,7 @@ static inline void wf_meter_send(const struct wf_peer *to, unsigned flags, size_
 
 static inline void wf_meter_arrival(size_t bytes)
 {
-    if (WF_UNLIKELY(wf_meter.watched)) wf_meter.received.messages++, wf_meter.received.bytes += bytes;
+    if (WF_UNLIKELY(wf_meter.watched)) wf_tally_add(&wf_meter.received, (struct wf_tally){1, bytes});
 }
 
 /* The protocol's own frames are counted where they arrive, since there they all pass one place. */

@@ -2,6 +2,7 @@
 
 #include "api/tools/mpiexec/deadline.h"
 #include "api/tools/mpiexec/descendants.h"
+#include "api/tools/mpiexec/inspection.h"
 #include "api/tools/mpiexec/launcher_command.h"
 #include "api/tools/mpiexec/output.h"
 #include "api/tools/mpiexec/spawn.h"
@@ -44,6 +45,7 @@ static void end_job(int status)
 {
     if (launcher.status) return;
     launcher.status = status;
+    inspection_save_report(status == STATUS_TIMEOUT);
     launcher.deadline = wf_now() + LAUNCHER_GRACE;
     kill(launcher.pid, SIGTERM);
 }
@@ -61,6 +63,7 @@ static void on_signal(int number)
 static void time_out(const struct options *options)
 {
     say("ending the job at its timeout of %g s", options->timeout);
+    inspection_explain(0);
     end_job(STATUS_TIMEOUT);
 }
 

@@ -2,6 +2,7 @@
 
 #include "api/tools/mpiexec/descendants.h"
 #include "api/tools/mpiexec/fatal.h"
+#include "api/tools/mpiexec/inspection.h"
 #include "api/tools/mpiexec/launch.h"
 #include "api/tools/mpiexec/namespace.h"
 #include "api/tools/mpiexec/options.h"
@@ -49,6 +50,7 @@ static void end_job(struct job *job, int signal, int64_t grace)
 {
     if (job->ending) return;
     job->ending = true;
+    if (signal && job->number == 0 && job->has_joined) inspection_save_report(jobs.failure_status == STATUS_TIMEOUT);
     job->deadline = wf_now() + grace;
     if (signal) descendants_signal(job->pids, (size_t)job->size, signal);
     WF_LIST_EACH (node, &jobs.all)
@@ -301,6 +303,16 @@ void jobs_signal(int signal)
     WF_LIST_EACH (node, &jobs.all)
         for (int rank = 0; rank < job_at(node)->size; rank++)
             if (job_at(node)->pids[rank]) kill(job_at(node)->pids[rank], signal);
+}
+
+void jobs_explain(void)
+{
+    WF_LIST_EACH (node, &jobs.all) {
+        const struct job *job = job_at(node);
+        int rank = 0;
+        while (rank < job->size && !(job->pids[rank] && job->ranks[rank].joins > job->ranks[rank].leaves)) rank++;
+        if (rank < job->size && !job->ending) inspection_explain(job->pids[rank]);
+    }
 }
 
 void jobs_end(int status, int signal, int64_t grace)

@@ -70,6 +70,9 @@ void jobs_process_ended(pid_t pid, int wait_status);
 /* Signals the ranks themselves. */
 void jobs_signal(int signal);
 
+/* Says what the ranks of each job are waiting for. */
+void jobs_explain(void);
+
 /* Ends all jobs: they get `signal` (unless it is 0) now, and SIGKILL after `grace`. */
 void jobs_end(int status, int signal, int64_t grace);
 

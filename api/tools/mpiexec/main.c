@@ -3,6 +3,7 @@
 #include "api/tools/mpiexec/descendants.h"
 #include "api/tools/mpiexec/fatal.h"
 #include "api/tools/mpiexec/handover.h"
+#include "api/tools/mpiexec/inspection.h"
 #include "api/tools/mpiexec/output.h"
 #include "api/tools/mpiexec/remote_rank.h"
 #include "api/tools/mpiexec/spawn.h"
@@ -82,6 +83,7 @@ int main(int count, char **words)
         options_parse(count, words, &options);
     plan(&options, &layout);
     forget_outer_launcher();
+    inspection_prepare(&options, &layout);
 
     sigset_t signals, original_mask;
     block_signals(&signals, &original_mask);

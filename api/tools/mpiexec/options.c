@@ -27,7 +27,8 @@ static const char usage[] =
     "  --map-by node         deal the ranks to the hosts in turn\n"
     "  -x NAME=VALUE, -genv NAME VALUE\n"
     "                        set a variable; ranks inherit all others\n"
-    "  --timeout SECONDS     end the job after this long, with status 124\n"
+    "  --timeout SECONDS     end the job after this long, with status 124, saying what it waited for\n"
+    "  --report FILE         record who sent how much to whom, for 'weft report'\n"
     "  -usize COUNT          MPI_UNIVERSE_SIZE, if not the number of CPUs\n"
     "  --tag-output, -l      begin each line of output with its rank\n"
     "  --bind-to LEVEL       bind each rank to an object of that level, or to \"none\"\n"
@@ -54,6 +55,7 @@ enum option_id {
     EXPORT,
     GENV,
     TIMEOUT,
+    REPORT,
     UNIVERSE_SIZE,
     TAG_OUTPUT,
     BIND_TO,
@@ -87,6 +89,7 @@ static const struct option table[] = {
     {"x", required_argument, NULL, EXPORT},
     {"genv", required_argument, NULL, GENV},
     {"timeout", required_argument, NULL, TIMEOUT},
+    {"report", required_argument, NULL, REPORT},
     {"usize", required_argument, NULL, UNIVERSE_SIZE},
     {"tag-output", no_argument, NULL, TAG_OUTPUT},
     {"prepend-rank", no_argument, NULL, TAG_OUTPUT},
@@ -268,6 +271,10 @@ static void apply(struct parser *parser, enum option_id id)
         break;
     case TIMEOUT:
         options->timeout = parse_seconds(parser->option, optarg);
+        break;
+    case REPORT:
+        if (!*optarg) mistake("--report takes a file's name");
+        options->report = optarg;
         break;
     case UNIVERSE_SIZE:
         options->universe_size = parse_count(parser->option, optarg, MOST_CLUSTER_RANKS);

@@ -18,6 +18,7 @@ struct options {
     double timeout;    /* Seconds, or 0. */
     int universe_size; /* Or 0. */
     bool tag_output;
+    const char *report; /* Or NULL. */
 
     const char *host_file;
     int ranks_per_host; /* Or 0. */

@@ -3,6 +3,7 @@
 #include "api/tools/mpiexec/deadline.h"
 #include "api/tools/mpiexec/descendants.h"
 #include "api/tools/mpiexec/fatal.h"
+#include "api/tools/mpiexec/inspection.h"
 #include "api/tools/mpiexec/launch.h"
 #include "api/tools/mpiexec/namespace.h"
 #include "api/tools/mpiexec/output.h"
@@ -75,6 +76,7 @@ static void time_out(void)
     supervisor.timeout_at = WF_NEVER;
     supervisor.interrupted = true;
     say("ending the job at its timeout of %g s", supervisor.timeout);
+    jobs_explain();
     jobs_end(STATUS_TIMEOUT, SIGTERM, TIMEOUT_GRACE);
 }
 

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "api/tools/weft/scratch.h"
+#include "providers-glue/mpiexec.h"
 #include "providers-glue/process.h"
 #include "providers-glue/procfs.h"
 
@@ -29,7 +32,40 @@ const struct argp job_argp = {
         "\vJOB is an id from 'weft ps', or the pid of mpiexec or of any rank. It may be left out if you have only one "
         "job on this host."};
 
+int64_t parse_seconds(const struct argp_state *state, const char *option, const char *value)
+{
+    const double longest = 1e6;
+    char *end;
+    double seconds = strtod(value, &end);
+    if (*end || !(seconds > 0 && seconds <= longest))
+        argp_error(state, "%s takes seconds, above 0 and up to %.0f, not '%s'", option, longest, value);
+    return (int64_t)(seconds * (double)WF_SECOND);
+}
+
 /* ---- Finding the job ---- */
+
+/* Under srun or on other hosts, ranks do not descend from their mpiexec, but they all carry its mark. */
+static const char *mark_of(const struct wf_seen_job *job)
+{
+    static const char prefix[] = WF_MPIEXEC_VARIABLE "=";
+    const char *mark = "";
+    char *variable = NULL;
+    size_t room = 0;
+    FILE *variables = fopen(phrase("/proc/%d/environ", job->local->pid), "re");
+    while (variables && !*mark && getdelim(&variable, &room, '\0', variables) > 0)
+        if (strncmp(variable, prefix, strlen(prefix)) == 0) mark = phrase("%s", variable + strlen(prefix));
+    if (variables) fclose(variables);
+    free(variable);
+    return mark;
+}
+
+int job_mpiexec(const struct wf_seen_job *job)
+{
+    char host[HOST_NAME_MAX + 1] = "", *rest;
+    gethostname(host, sizeof host - 1);
+    long pid = strtol(mark_of(job), &rest, 10);
+    return *rest == '@' && strcmp(rest + 1, host) == 0 ? (int)pid : 0;
+}
 
 enum { UNRELATED = INT_MAX };
 
@@ -40,7 +76,7 @@ static int distance_to(const struct wf_seen_job *job, long ancestor)
     for (int i = 0; i < job->local_count; i++) {
         struct wf_task task;
         int pid = job->local[i].pid, distance = 0;
-        for (; pid > 1 && pid != ancestor && distance < nearest; distance++)
+        for (; pid > 0 && pid != ancestor && distance < nearest; distance++)
             pid = wf_task_read(pid, 0, &task) ? task.parent : 0;
         if (pid == ancestor) nearest = WF_MIN(nearest, distance);
     }
@@ -52,7 +88,8 @@ static int distance_from(const char *word, const struct wf_seen_job *job)
     char id[WF_JOB_ID_SIZE], *end;
     if (!word || strcasecmp(word, wf_job_id_text(job->id, id)) == 0) return 0;
     long pid = strtol(word, &end, 10);
-    return *end || pid <= 1 ? UNRELATED : distance_to(job, pid);
+    if (*end == '@') return strcmp(word, mark_of(job)) == 0 ? 1 : UNRELATED;
+    return *end || pid <= 0 ? UNRELATED : pid == job_mpiexec(job) ? 1 : distance_to(job, pid);
 }
 
 static struct wf_task first_rank(const struct wf_seen_job *job)
@@ -62,14 +99,11 @@ static struct wf_task first_rank(const struct wf_seen_job *job)
     return task;
 }
 
-/* Jobs that were spawned have the same launcher as the first, which is the one that its pid stands for. */
+/* Jobs that were spawned have the same mpiexec as the first, which is the one that its pid stands for. */
 static bool are_siblings(const struct wf_seen_job *a, const struct wf_seen_job *b)
 {
-    struct wf_task launcher;
-    int parent = first_rank(a).parent;
-    return parent == first_rank(b).parent && wf_task_read(parent, 0, &launcher) &&
-           (strcmp(launcher.name, "mpiexec") == 0 || strcmp(launcher.name, "mpirun") == 0 ||
-            strncmp(launcher.name, "prte", strlen("prte")) == 0);
+    const char *mark = mark_of(a);
+    return *mark && strcmp(mark, mark_of(b)) == 0;
 }
 
 static uint64_t choose(const char *word, const struct wf_seen_job *jobs, size_t count)

@@ -15,9 +15,15 @@ struct job_options {
 /* A child parser whose input is a struct job_options: --json, and the first argument that the parent leaves as JOB. */
 extern const struct argp job_argp;
 
+/* An option's value, as nanoseconds. */
+int64_t parse_seconds(const struct argp_state *state, const char *option, const char *value);
+
 /* The job that JOB names: an id, or the pid of a rank or of what started one. With NULL, the only job. */
 struct wf_seen_job *job_find(const char *word);
 void job_free(struct wf_seen_job *job);
+
+/* The pid of the mpiexec that started it, or 0 if that is not on this host. */
+int job_mpiexec(const struct wf_seen_job *job);
 
 /* Looks again for ranks that had not initialised. False if the job has ended. */
 bool job_refresh(struct wf_seen_job **job);

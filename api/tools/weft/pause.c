@@ -9,7 +9,6 @@
 
 static error_t take_option(int key, char *value, struct argp_state *state)
 {
-    const double longest = 1e6;
     struct pause_options *options = state->input;
     if (key == ARGP_KEY_INIT) {
         options->patience = USUAL_PATIENCE;
@@ -17,11 +16,7 @@ static error_t take_option(int key, char *value, struct argp_state *state)
         return 0;
     }
     if (key != 't') return ARGP_ERR_UNKNOWN;
-    char *end;
-    double seconds = strtod(value, &end);
-    if (*end || !(seconds > 0 && seconds <= longest))
-        argp_error(state, "--timeout takes seconds, above 0 and up to %.0f, not '%s'", longest, value);
-    options->patience = (int64_t)(seconds * (double)WF_SECOND);
+    options->patience = parse_seconds(state, "--timeout", value);
     return 0;
 }
 
