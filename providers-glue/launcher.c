@@ -429,7 +429,9 @@ wf_status wf_launcher_fence(bool collect)
     if (!client.connected || client.size == 1) return WF_OK;
     pmix_info_t directive = {0};
     bool own = client.kind == WF_OWN_MPIEXEC;
-    PMIx_Info_load(&directive, own ? WF_KEY_FENCE : PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+    /* Under Slurm 22.05, a fence that collects nothing may not wait for other hosts. */
+    bool gather = collect || wf_launcher.is_slurm;
+    PMIx_Info_load(&directive, own ? WF_KEY_FENCE : PMIX_COLLECT_DATA, &gather, PMIX_BOOL);
     pmix_status_t result = own ? PMIx_Publish(&directive, 1) : breakable_fence(&directive);
     if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) {
         if (collect && !own) fill_board();
