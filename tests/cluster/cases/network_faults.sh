@@ -20,7 +20,7 @@ strike() { # FAULT
     cut | cut_untidy) ip link set to-n2 down && cause='No route to host|Connection timed out' ;;
     dead_host)
         ip link set to-n2 nomaster
-        ip netns pids n2 | xargs kill -KILL
+        for ((rank = 1; rank < ranks; rank += 2)); do kill -KILL "$(cat "ready.$rank")"; done
         cause='No route to host|Connection timed out'
         ;;
     esac
