@@ -31,7 +31,7 @@ static const struct setting table[] = {
     {"WEFT_IFACE", TEXT, "",
      "The network interfaces: names or subnets, best first, as in 'ib*,10.1.0.0/16'. A leading ^ excludes.",
      .text = &wf_settings.interface},
-    {"WEFT_PORT_RANGE", TEXT, "", "The TCP ports to listen on, as in 50000-50999. A rank takes up to three.",
+    {"WEFT_PORT_RANGE", TEXT, "", "The TCP ports to listen on, as in 50000-50999. Allow four for each rank of a host.",
      .text = &wf_settings.port_range},
     {"WEFT_PROGRESS", CHOICE, "borrow",
      "Who moves messages: with borrow, a caller who is waiting anyway; with thread, only the progress thread.",

@@ -67,10 +67,24 @@ static void search_ended(void *owner, const struct wf_call_result *result)
     settle(peer, result->address);
 }
 
+/* A peer on an RDMA device is watched through that device if it can be, so that a cut there is noticed. */
+static bool settle_on_device(struct wf_peer *peer, const struct wf_paths *paths)
+{
+    if (peer->fabric != &wf_endpoints.rdma) return false;
+    union wf_socket_address device = wf_rdma_address_socket(&peer->card.rdma);
+    for (int i = 0; i < paths->count; i++) {
+        if (!wf_address_same_host(&paths->best[i], &device)) continue;
+        settle(peer, device);
+        return true;
+    }
+    return false;
+}
+
 static void search(struct wf_peer *peer, bool inviting)
 {
     const struct wf_contact *theirs = &peer->card.contact;
-    struct wf_beacon_query query = {peer->process.job, peer->process.rank, inviting ? wf_this_process.rank : WF_NO_INVITER};
+    struct wf_beacon_query query = {peer->process.job, peer->process.rank,
+                                    inviting ? wf_this_process.rank : WF_NO_INVITER};
     struct wf_paths paths;
     if (peer->way.search) return;
     peer->way.inviting = inviting;
@@ -78,7 +92,8 @@ static void search(struct wf_peer *peer, bool inviting)
         lose(peer, ENETUNREACH);
     else if (!wf_contact_has_several(theirs))
         settle(peer, paths.best[0]);
-    else if (!(peer->way.search = wf_call_search(&paths, theirs->beacon_port, query, search_ended, peer)))
+    else if (!settle_on_device(peer, &paths) &&
+             !(peer->way.search = wf_call_search(&paths, theirs->beacon_port, query, search_ended, peer)))
         wf_peer_lose_because(peer, "cannot be called: out of memory");
 }
 
