@@ -1,40 +1,40 @@
 #include "providers-glue/job_hosts.h"
 
-#include <pmix.h>
+#include "providers-glue/launcher.h"
+#include "providers-glue/spawn.h"
+
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Returns how many ranks the node has. */
-static int mark_ranks_of_node(const char *node, const pmix_proc_t *self, int number, int *hosts, int size)
+static int mark_ranks_of_node(const char *node, int number, int *hosts, int size)
 {
-    pmix_proc_t *peers = NULL;
-    size_t count = 0;
+    char *ranks = wf_launcher_ranks_on(node);
     int marked = 0;
-    if (PMIx_Resolve_peers(node, self->nspace, &peers, &count) != PMIX_SUCCESS) return 0;
-    for (size_t i = 0; i < count; i++) {
-        if (peers[i].rank >= (pmix_rank_t)size) continue;
-        hosts[peers[i].rank] = number;
+    for (char *rest = ranks; rest && *rest;) {
+        long rank = strtol(strsep(&rest, ","), NULL, 10);
+        if (rank < 0 || rank >= size) continue;
+        hosts[rank] = number;
         marked++;
     }
-    free(peers);
+    free(ranks);
     return marked;
 }
 
 /* One question for each node: one for each rank would take seconds in a large job. */
 static bool fill(int *hosts, int size)
 {
-    pmix_proc_t self;
-    if (!PMIx_Initialized() || PMIx_Init(&self, NULL, 0) != PMIX_SUCCESS) return false;
-    char *nodes = NULL;
+    /* Open MPI 4 tells this to only some hosts of a spawned job, and ranks must not disagree. */
+    if (wf_launcher.is_open_mpi_4 && wf_spawn_variable(WF_PARENT_VARIABLE)) return false;
+    char *nodes = wf_launcher_nodes();
     int marked = 0, number = 0;
-    if (PMIx_Resolve_nodes(self.nspace, &nodes) == PMIX_SUCCESS) {
-        for (char *rest = nodes; rest && marked < size;) {
-            int count = mark_ranks_of_node(strsep(&rest, ","), &self, number, hosts, size);
-            marked += count;
-            number += count > 0;
-        }
+    for (char *rest = nodes; rest && marked < size;) {
+        int count = mark_ranks_of_node(strsep(&rest, ","), number, hosts, size);
+        marked += count;
+        number += count > 0;
     }
     free(nodes);
-    PMIx_Finalize(NULL, 0); /* Initialisations are counted; this one was only to learn the job's name. */
     return marked == size;
 }
 

@@ -114,6 +114,7 @@ static wf_status read_job(struct wf_job *job)
     int size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, 0);
     if (size <= 0 || rank >= (pmix_rank_t)size)
         return wf_fail(WF_ERR_SYSTEM, "the launcher calls this process rank %u of %d", rank, size);
+    wf_launcher.is_open_mpi_4 = getenv("OMPI_MCA_orte_hnp_uri") != NULL && !client.self.nspace[strspn(client.self.nspace, "0123456789")];
     wf_launcher.is_slurm = strncmp(client.self.nspace, "slurm.", strlen("slurm.")) == 0;
     *job = (struct wf_job){
         .id = make_job_id(),
@@ -338,6 +339,30 @@ bool wf_launcher_is_local(int rank)
 {
     if (rank < 0 || rank >= client.size) return false;
     return !client.local || client.local[rank / 8] >> rank % 8 & 1;
+}
+
+static char *take_text(pmix_value_t *value)
+{
+    char *text = value && value->type == PMIX_STRING ? strdup(value->data.string) : NULL;
+    release(value);
+    return text;
+}
+
+char *wf_launcher_nodes(void)
+{
+    return client.connected ? take_text(get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL)) : NULL;
+}
+
+/* PMIx_Resolve_peers would ask the server for what is missing, and wait for ever. */
+char *wf_launcher_ranks_on(const char *node)
+{
+    const pmix_info_t directives[] = {{PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}},
+                                      {PMIX_NODE_INFO, .value = {PMIX_BOOL, .data.flag = true}},
+                                      {PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = (char *)node}}};
+    pmix_proc_t job = process(PMIX_RANK_UNDEF);
+    pmix_value_t *ranks = NULL;
+    PMIx_Get(&job, PMIX_LOCAL_PEERS, directives, WF_LENGTH(directives), &ranks);
+    return take_text(ranks);
 }
 
 enum wf_launcher_kind wf_launcher_kind(void)

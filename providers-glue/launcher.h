@@ -21,13 +21,17 @@ void wf_launcher_leave(void);
 
 bool wf_launcher_is_local(int rank);
 
+/* Lists with commas, which the caller frees, or NULL. They come from this process's copy of the job's data. */
+char *wf_launcher_nodes(void);
+char *wf_launcher_ranks_on(const char *node);
+
 enum wf_launcher_kind { WF_NO_LAUNCHER, WF_OWN_MPIEXEC, WF_OTHER_LAUNCHER };
 enum wf_launcher_kind wf_launcher_kind(void);
 
 /* What other parts of the glue need to know. */
 struct wf_launcher {
     bool may_be_spawned; /* Other launchers do not always say. */
-    bool is_slurm;
+    bool is_slurm, is_open_mpi_4;
     unsigned joins, leaves;
     atomic_uint fences_passed; /* Since the latest join. */
     atomic_bool fencing;

@@ -243,7 +243,8 @@ static pmix_status_t ask_launcher(const struct plan *plan, struct wf_spawned *jo
 {
     const pmix_info_t info[] = {
         {WF_KEY_TICKET, .value = {PMIX_UINT64, .data.uint64 = job->ticket}},
-        {PMIX_NOTIFY_COMPLETION, .value = {PMIX_BOOL, .data.flag = true}},
+        /* Open MPI 4 would print an error in place of the notice. */
+        {PMIX_NOTIFY_COMPLETION, .value = {PMIX_BOOL, .data.flag = !wf_launcher.is_open_mpi_4}},
         {PMIX_MAPBY, .value = {PMIX_STRING, .data.string = (char *)choose_mapping(plan)}},
     };
     pmix_status_t result = listen_for_ends();
