@@ -25,7 +25,7 @@ static int mark_ranks_of_node(const char *node, int number, int *hosts, int size
 /* One question for each node: one for each rank would take seconds in a large job. */
 static bool fill(int *hosts, int size)
 {
-    /* Open MPI 4 tells this to only some hosts of a spawned job, and ranks must not disagree. */
+    /* Open MPI 4's daemons can differ on where a spawned job is, and its ranks must not. */
     if (wf_launcher.is_open_mpi_4 && wf_spawn_variable(WF_PARENT_VARIABLE)) return false;
     char *nodes = wf_launcher_nodes();
     int marked = 0, number = 0;

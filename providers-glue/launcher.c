@@ -1,10 +1,10 @@
 #include "providers-glue/launcher.h"
 
-#include "providers-glue/card_board.h"
 #include "providers-glue/claim.h"
 #include "providers-glue/cpus.h"
 #include "providers-glue/hash.h"
 #include "providers-glue/mpiexec.h"
+#include "providers-glue/pmix_client.h"
 #include "providers-glue/process.h"
 
 #include <errno.h>
@@ -16,37 +16,29 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { JOIN_PATIENCE_S = 30, FETCH_ROUND_S = 2, FETCH_ROUNDS_BEFORE_WARNING = 30 };
+enum { JOIN_PATIENCE_S = 30 };
 
 struct wf_launcher wf_launcher;
+struct wf_pmix wf_pmix;
 
 static struct {
     enum wf_launcher_kind kind;
-    atomic_bool connected;
     bool holds_rank;
-    pmix_proc_t self;
-    int size;
     uint8_t *local; /* A bit for each rank. */
-    unsigned generation;
-    char card_key[32], control_key[32];
-    pmix_info_t fetch_timeout;
-    int board; /* See card_board.h. */
-    size_t card_bytes;
-} client = {.board = -1};
+} client;
 
 /* ---- Job data ---- */
 
-static pmix_proc_t process(pmix_rank_t rank)
+pmix_proc_t wf_pmix_process(pmix_rank_t rank)
 {
-    pmix_proc_t named = client.self;
+    pmix_proc_t named = wf_pmix.self;
     named.rank = rank;
     return named;
 }
 
-/* NULL if it is absent. `reach` is PMIX_OPTIONAL (this process's copy) or PMIX_IMMEDIATE (this host's server too). */
-static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type, const char *reach)
+pmix_value_t *wf_pmix_get(pmix_rank_t rank, const char *key, pmix_data_type_t type, const char *reach)
 {
-    pmix_proc_t owner = process(rank);
+    pmix_proc_t owner = wf_pmix_process(rank);
     pmix_info_t directive = {0};
     PMIx_Info_load(&directive, reach, NULL, PMIX_BOOL);
     pmix_value_t *value = NULL;
@@ -56,17 +48,17 @@ static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t typ
     return NULL;
 }
 
-static void release(pmix_value_t *value)
+void wf_pmix_release(pmix_value_t *value)
 {
     if (value) PMIX_VALUE_RELEASE(value);
 }
 
 static int get_number(pmix_rank_t rank, const char *key, pmix_data_type_t type, int otherwise)
 {
-    pmix_value_t *value = get(rank, key, type, PMIX_OPTIONAL);
+    pmix_value_t *value = wf_pmix_get(rank, key, type, PMIX_OPTIONAL);
     if (!value) return otherwise;
     int number = type == PMIX_BOOL ? value->data.flag : (int)value->data.uint32;
-    release(value);
+    wf_pmix_release(value);
     return number;
 }
 
@@ -84,11 +76,11 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 /* Slurm names a job by its number, which other clusters use too. */
 static uint64_t make_job_id(void)
 {
-    uint64_t id = hash_text(0, client.self.nspace);
+    uint64_t id = hash_text(0, wf_pmix.self.nspace);
     if (wf_launcher.is_slurm) id = hash_text(id, getenv("SLURM_CLUSTER_NAME"));
-    pmix_value_t *hosts = get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL);
+    pmix_value_t *hosts = wf_pmix_get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL);
     if (hosts) id = hash_text(id, hosts->data.string);
-    release(hosts);
+    wf_pmix_release(hosts);
     return id | 1;
 }
 
@@ -96,7 +88,7 @@ static wf_status read_local_ranks(struct wf_job *job)
 {
     client.local = calloc((size_t)job->size / 8 + 1, 1);
     if (!client.local) return wf_no_memory();
-    pmix_value_t *peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, PMIX_IMMEDIATE);
+    pmix_value_t *peers = wf_pmix_get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, PMIX_IMMEDIATE);
     if (!peers) return wf_fail(WF_ERR_SYSTEM, "the launcher does not say which ranks are on this host");
     for (char *rest = peers->data.string; rest;) {
         long rank = strtol(strsep(&rest, ","), NULL, 10);
@@ -104,18 +96,19 @@ static wf_status read_local_ranks(struct wf_job *job)
         client.local[rank / 8] |= (uint8_t)(1 << rank % 8);
         job->local_size++;
     }
-    release(peers);
+    wf_pmix_release(peers);
     return WF_OK;
 }
 
 static wf_status read_job(struct wf_job *job)
 {
-    pmix_rank_t rank = client.self.rank;
+    pmix_rank_t rank = wf_pmix.self.rank;
     int size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, 0);
     if (size <= 0 || rank >= (pmix_rank_t)size)
         return wf_fail(WF_ERR_SYSTEM, "the launcher calls this process rank %u of %d", rank, size);
-    wf_launcher.is_open_mpi_4 = getenv("OMPI_MCA_orte_hnp_uri") != NULL && !client.self.nspace[strspn(client.self.nspace, "0123456789")];
-    wf_launcher.is_slurm = strncmp(client.self.nspace, "slurm.", strlen("slurm.")) == 0;
+    wf_launcher.is_open_mpi_4 =
+        getenv("OMPI_MCA_orte_hnp_uri") != NULL && !wf_pmix.self.nspace[strspn(wf_pmix.self.nspace, "0123456789")];
+    wf_launcher.is_slurm = strncmp(wf_pmix.self.nspace, "slurm.", strlen("slurm.")) == 0;
     *job = (struct wf_job){
         .id = make_job_id(),
         .rank = (int)rank,
@@ -132,72 +125,10 @@ static wf_status read_job(struct wf_job *job)
     wf_launcher.spare_cpus = getenv(WF_SPARE_CPUS_VARIABLE);
     job->app_number = number_from_mpiexec(WF_PROGRAM_VARIABLE, job->app_number);
     job->universe_size = number_from_mpiexec(WF_UNIVERSE_VARIABLE, job->universe_size);
-    client.size = size;
+    wf_pmix.size = size;
     /* A rank that is bound sees only its share of the job's CPUs. The daemon that started it has them all. */
     job->crowded = crowded >= 0 ? crowded : job->local_size > wf_usable_cpus(getppid());
     return WF_OK;
-}
-
-/* PMIx cannot withdraw a card, so each of a rank's cards has a key of its own. The server is asked which are used,
- * since an earlier program of the same script may have been this rank. */
-static void choose_card_key(void)
-{
-    for (;; client.generation++) {
-        snprintf(client.card_key, sizeof client.card_key, "weft.card.%u", client.generation);
-        snprintf(client.control_key, sizeof client.control_key, "weft.control.%u", client.generation);
-        pmix_value_t *used = get(client.self.rank, client.card_key, PMIX_BYTE_OBJECT, PMIX_IMMEDIATE);
-        if (!used) return;
-        release(used);
-    }
-}
-
-/* ---- The card board ---- */
-
-static int next_local_rank(int after)
-{
-    while (++after < client.size && !wf_launcher_is_local(after)) continue;
-    return after;
-}
-
-static void open_board(pmix_rank_t maker, const char *reach)
-{
-    pmix_value_t *address = get(maker, WF_KEY_BOARD, PMIX_STRING, reach);
-    if (address) client.board = wf_board_open(address->data.string);
-    release(address);
-}
-
-/* Our mpiexec makes the board. Under other launchers the host's first rank does, and the rest find it after a fence. */
-static void set_up_board(void)
-{
-    if (client.kind == WF_OWN_MPIEXEC) {
-        if (client.size > 1) open_board(PMIX_RANK_WILDCARD, PMIX_OPTIONAL);
-    } else if ((int)client.self.rank == next_local_rank(-1)) {
-        char address[WF_BOARD_ADDRESS_SIZE];
-        client.board = wf_board_make(address);
-        PMIx_Put(PMIX_LOCAL, WF_KEY_BOARD, &(pmix_value_t){PMIX_STRING, .data.string = address});
-    }
-}
-
-static bool copy_to_board(int rank)
-{
-    pmix_proc_t owner = process((pmix_rank_t)rank);
-    pmix_value_t *card = NULL;
-    bool found = PMIx_Get(&owner, client.card_key, &client.fetch_timeout, 1, &card) == PMIX_SUCCESS && card &&
-                 card->type == PMIX_BYTE_OBJECT && card->data.bo.size == client.card_bytes;
-    if (found) wf_board_post(client.board, rank, client.card_key, card->data.bo.bytes, client.card_bytes);
-    release(card);
-    return found;
-}
-
-/* A fence that collects leaves the cards with each host's server. The host's ranks take turns to copy them out. */
-static void fill_board(void)
-{
-    int first = next_local_rank(-1), turn = 0, turns = 0;
-    if (client.board < 0) open_board((pmix_rank_t)first, PMIX_IMMEDIATE);
-    if (client.board < 0) return;
-    for (int rank = first; rank < client.size; rank = next_local_rank(rank), turns++)
-        if (rank == (int)client.self.rank) turn = turns;
-    while (turn < client.size && copy_to_board(turn)) turn += turns;
 }
 
 /* ---- Leaks ---- */
@@ -223,8 +154,8 @@ static void on_launcher_lost(WF_UNUSED size_t handler, WF_UNUSED pmix_status_t e
                              WF_UNUSED size_t info_count, WF_UNUSED pmix_info_t results[],
                              WF_UNUSED size_t result_count, pmix_event_notification_cbfunc_fn_t done, void *context)
 {
-    if (client.connected) {
-        dprintf(STDERR_FILENO, "weft: rank %u is ending, because its launcher is gone\n", client.self.rank);
+    if (wf_pmix.connected) {
+        dprintf(STDERR_FILENO, "weft: rank %u is ending, because its launcher is gone\n", wf_pmix.self.rank);
         _exit(EXIT_FAILURE);
     }
     done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
@@ -237,7 +168,7 @@ static void *initialize(WF_UNUSED void *argument)
     pmix_topology_t none = {(char *)"hwloc", NULL};
     pmix_info_t info = {.key = PMIX_TOPOLOGY2, .value = {.type = PMIX_TOPO, .data.topo = &none}};
     if (__lsan_disable) __lsan_disable();
-    pmix_status_t result = PMIx_Init(&client.self, &info, 1);
+    pmix_status_t result = PMIx_Init(&wf_pmix.self, &info, 1);
     if (__lsan_enable) __lsan_enable();
     if (result != PMIX_SUCCESS) return (void *)(intptr_t)result;
     pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
@@ -268,7 +199,7 @@ static wf_status connect_to_launcher(void)
                        "cannot reach the launcher's PMIx server (%s). To run alone, unset PMIX_NAMESPACE",
                        PMIx_Error_string((pmix_status_t)(intptr_t)result));
     failed = false;
-    client.connected = true;
+    wf_pmix.connected = true;
     return WF_OK;
 }
 
@@ -299,7 +230,7 @@ static wf_status check_not_one_of_many(void)
 
 static wf_status join_alone(struct wf_job *job)
 {
-    client.size = 1;
+    wf_pmix.size = 1;
     *job = (struct wf_job){.id = wf_random() | 1, .size = 1, .local_size = 1, .universe_size = wf_usable_cpus(0)};
     return WF_OK;
 }
@@ -319,38 +250,36 @@ wf_status wf_launcher_join(struct wf_job *job)
     if (status == WF_OK) status = read_job(job);
     if (status != WF_OK)
         return status; /* Without leaving, so that the launcher ends the ranks that wait for this one. */
-    choose_card_key();
-    PMIx_Info_load(&client.fetch_timeout, PMIX_TIMEOUT, &(int){FETCH_ROUND_S}, PMIX_INT);
-    set_up_board();
+    wf_pmix_cards_open();
     return WF_OK;
 }
 
 void wf_launcher_leave(void)
 {
     wf_launcher.leaves = wf_launcher.joins;
-    if (atomic_exchange(&client.connected, false)) PMIx_Finalize(NULL, 0);
+    if (atomic_exchange(&wf_pmix.connected, false)) PMIx_Finalize(NULL, 0);
     free(client.local);
     client.local = NULL;
-    if (client.board >= 0) close(client.board);
-    client.board = -1;
+    wf_pmix_cards_close();
 }
 
 bool wf_launcher_is_local(int rank)
 {
-    if (rank < 0 || rank >= client.size) return false;
+    if (rank < 0 || rank >= wf_pmix.size) return false;
     return !client.local || client.local[rank / 8] >> rank % 8 & 1;
 }
 
 static char *take_text(pmix_value_t *value)
 {
     char *text = value && value->type == PMIX_STRING ? strdup(value->data.string) : NULL;
-    release(value);
+    wf_pmix_release(value);
     return text;
 }
 
 char *wf_launcher_nodes(void)
 {
-    return client.connected ? take_text(get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL)) : NULL;
+    return wf_pmix.connected ? take_text(wf_pmix_get(PMIX_RANK_WILDCARD, PMIX_NODE_LIST, PMIX_STRING, PMIX_OPTIONAL))
+                             : NULL;
 }
 
 /* PMIx_Resolve_peers would ask the server for what is missing, and wait for ever. */
@@ -359,7 +288,7 @@ char *wf_launcher_ranks_on(const char *node)
     const pmix_info_t directives[] = {{PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}},
                                       {PMIX_NODE_INFO, .value = {PMIX_BOOL, .data.flag = true}},
                                       {PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = (char *)node}}};
-    pmix_proc_t job = process(PMIX_RANK_UNDEF);
+    pmix_proc_t job = wf_pmix_process(PMIX_RANK_UNDEF);
     pmix_value_t *ranks = NULL;
     PMIx_Get(&job, PMIX_LOCAL_PEERS, directives, WF_LENGTH(directives), &ranks);
     return take_text(ranks);
@@ -375,35 +304,7 @@ const char *wf_pmix_version(void)
     return PMIx_Get_version();
 }
 
-/* ---- Cards ---- */
-
-static wf_status put(const char *key, const void *card, size_t bytes, bool commit)
-{
-    if (!client.connected) return WF_OK;
-    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)card, bytes}};
-    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, key, &value);
-    if (result == PMIX_SUCCESS && commit) result = PMIx_Commit();
-    if (result == PMIX_SUCCESS) return WF_OK;
-    return wf_fail(WF_ERR_SYSTEM, "cannot give this rank's address to the launcher: %s", PMIx_Error_string(result));
-}
-
-wf_status wf_launcher_publish(const void *card, size_t bytes)
-{
-    client.card_bytes = bytes;
-    wf_board_post(client.board, (int)client.self.rank, client.card_key, card, bytes);
-    return put(client.card_key, card, bytes, true);
-}
-
-wf_status wf_launcher_put_control(const void *address, size_t bytes)
-{
-    return put(client.control_key, address, bytes, false);
-}
-
-wf_status wf_launcher_publish_anew(const void *card, size_t bytes)
-{
-    snprintf(client.card_key, sizeof client.card_key, "weft.card.%u", ++client.generation);
-    return wf_launcher_publish(card, bytes);
-}
+/* ---- Fences and aborting ---- */
 
 static struct {
     pthread_mutex_t lock;
@@ -451,7 +352,7 @@ static pmix_status_t breakable_fence(const pmix_info_t *directive)
 
 wf_status wf_launcher_fence(bool collect)
 {
-    if (!client.connected || client.size == 1) return WF_OK;
+    if (!wf_pmix.connected || wf_pmix.size == 1) return WF_OK;
     pmix_info_t directive = {0};
     bool own = client.kind == WF_OWN_MPIEXEC;
     /* Under Slurm 22.05, a fence that collects nothing may not wait for other hosts. */
@@ -459,7 +360,7 @@ wf_status wf_launcher_fence(bool collect)
     PMIx_Info_load(&directive, own ? WF_KEY_FENCE : PMIX_COLLECT_DATA, &gather, PMIX_BOOL);
     pmix_status_t result = own ? PMIx_Publish(&directive, 1) : breakable_fence(&directive);
     if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED) {
-        if (collect && !own) fill_board();
+        if (collect && !own) wf_pmix_cards_share();
         wf_launcher.fences_passed++;
         return WF_OK;
     }
@@ -473,75 +374,11 @@ bool wf_launcher_wants_fence(void)
     return client.kind == WF_OTHER_LAUNCHER;
 }
 
-struct fetch {
-    int rank, rounds;
-    const char *key;
-    wf_card_fetched *done;
-};
-
-static void finish_fetch(struct fetch *fetch, const pmix_value_t *card)
-{
-    fetch->done(fetch->rank, card ? card->data.bo.bytes : NULL, card ? card->data.bo.size : 0);
-    free(fetch);
-}
-
-static void ask(struct fetch *fetch);
-
-/* The server holds a request for a limited time, and a rank may be any amount late. */
-static void on_answer(pmix_status_t result, pmix_value_t *value, void *context)
-{
-    struct fetch *fetch = context;
-    if (result == PMIX_ERR_TIMEOUT) {
-        if (++fetch->rounds == FETCH_ROUNDS_BEFORE_WARNING)
-            wf_warn("rank %u is still waiting for rank %d to initialize", client.self.rank, fetch->rank);
-        ask(fetch);
-        return;
-    }
-    bool found = result == PMIX_SUCCESS && value;
-    finish_fetch(fetch, found && value->type == PMIX_BYTE_OBJECT ? value : NULL);
-    /* The standard leaves the value with PMIx, but this release hands it over. */
-    if (found && strstr(PMIx_Get_version(), "PMIx 4.2.2")) release(value);
-}
-
-static void ask(struct fetch *fetch)
-{
-    pmix_proc_t owner = process((pmix_rank_t)fetch->rank);
-    if (!client.connected ||
-        PMIx_Get_nb(&owner, fetch->key, &client.fetch_timeout, 1, on_answer, fetch) != PMIX_SUCCESS)
-        finish_fetch(fetch, NULL);
-}
-
-static void start_fetch(int rank, const char *key, wf_card_fetched *done)
-{
-    struct fetch *fetch = malloc(sizeof *fetch);
-    if (!fetch) {
-        done(rank, NULL, 0);
-        return;
-    }
-    *fetch = (struct fetch){.rank = rank, .key = key, .done = done};
-    ask(fetch);
-}
-
-void wf_launcher_fetch(int rank, wf_card_fetched *done)
-{
-    char *card = malloc(client.card_bytes);
-    if (card && wf_board_read(client.board, rank, client.card_key, card, client.card_bytes))
-        done(rank, card, client.card_bytes);
-    else
-        start_fetch(rank, client.card_key, done);
-    free(card);
-}
-
-void wf_launcher_fetch_control(int rank, wf_card_fetched *done)
-{
-    start_fetch(rank, client.control_key, done);
-}
-
 void wf_launcher_abort(int code, const char *reason)
 {
     fflush(stdout);
     /* Our mpiexec prints the reason of the first failure only, which spares the user its echoes from other ranks. */
-    if (!client.connected || client.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
-    if (client.connected) PMIx_Abort(code, reason, NULL, 0);
+    if (!wf_pmix.connected || client.kind != WF_OWN_MPIEXEC) wf_warn("%s", reason);
+    if (wf_pmix.connected) PMIx_Abort(code, reason, NULL, 0);
     _exit(wf_exit_status(code));
 }

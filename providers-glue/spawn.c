@@ -231,24 +231,20 @@ static bool has_full_answer(const struct wf_spawned *job)
     return job->answered && (job->has_ended || !reason_follows);
 }
 
-/* As under our mpiexec, a job may have more ranks than slots. Hosts that are listed without slots take turns. */
-static const char *choose_mapping(const struct plan *plan)
-{
-    const char *hosts = plan->programs->host;
-    return hosts && !strchr(hosts, ':') ? "node:OVERSUBSCRIBE" : "slot:OVERSUBSCRIBE";
-}
-
 /* The job's name is taken in PMIx's thread, so that it is known before that thread hears of the job's end. */
 static pmix_status_t ask_launcher(const struct plan *plan, struct wf_spawned *job)
 {
+    /* As under our mpiexec, a job may have more ranks than slots. Hosts that are named take turns. */
+    const char *mapping = plan->programs->host ? "node:OVERSUBSCRIBE" : "slot:OVERSUBSCRIBE";
     const pmix_info_t info[] = {
         {WF_KEY_TICKET, .value = {PMIX_UINT64, .data.uint64 = job->ticket}},
-        /* Open MPI 4 would print an error in place of the notice. */
-        {PMIX_NOTIFY_COMPLETION, .value = {PMIX_BOOL, .data.flag = !wf_launcher.is_open_mpi_4}},
-        {PMIX_MAPBY, .value = {PMIX_STRING, .data.string = (char *)choose_mapping(plan)}},
+        {PMIX_MAPBY, .value = {PMIX_STRING, .data.string = (char *)mapping}},
+        {PMIX_NOTIFY_COMPLETION, .value = {PMIX_BOOL, .data.flag = true}},
     };
+    /* Asked for the last, Open MPI 4 prints an error in place of the notice. */
+    size_t count = WF_LENGTH(info) - wf_launcher.is_open_mpi_4;
     pmix_status_t result = listen_for_ends();
-    if (result == PMIX_SUCCESS) result = PMIx_Spawn_nb(info, WF_LENGTH(info), plan->apps, plan->count, on_answer, job);
+    if (result == PMIX_SUCCESS) result = PMIx_Spawn_nb(info, count, plan->apps, plan->count, on_answer, job);
     if (result != PMIX_SUCCESS) return result;
     pthread_mutex_lock(&spawned.lock);
     while (!has_full_answer(job)) pthread_cond_wait(&spawned.changed, &spawned.lock);

@@ -74,6 +74,10 @@ static void be_quiet(void)
                      MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Comm neighbours;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbours);
+    char first[MPI_MAX_PROCESSOR_NAME];
+    memcpy(first, host, sizeof host);
+    MPI_Bcast(first, sizeof first, MPI_CHAR, 0, neighbours);
+    CHECK(strcmp(first, host) == 0);
     MPI_Comm_free(&neighbours);
     MPI_Allreduce(MPI_IN_PLACE, &(int){1}, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     printf("idle\n");
@@ -167,6 +171,7 @@ int main(int count, char **words)
     MPI_Get_processor_name(host, &(int){0});
     if (strcmp(part, "where") == 0)
         printf("%d on %s, program %d, universe %d\n", rank, host, attribute(MPI_APPNUM), attribute(MPI_UNIVERSE_SIZE));
+    if (strcmp(part, "threads") == 0) CHECK(!system("grep -hE '^(Name|Cpus_allowed_list)' /proc/$PPID/task/*/status"));
     if (strcmp(part, "any") == 0) gather_from_any();
     if (strcmp(part, "quiet") == 0) be_quiet();
     if (strcmp(part, "parent") == 0) be_parent(words[2], words[3], (int)strtol(words[4], NULL, 10), words[5]);

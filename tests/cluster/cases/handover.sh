@@ -7,7 +7,7 @@ hosts 3
 use_slurm
 use_prterun
 where=(sh -c 'echo $PMIX_RANK:$(hostname)')
-printf '# Two of ours\r\n\r\nn2 slots=2 # big\r\nN3:1\r\n' >hostfile
+printf '# Two of ours\r\n\r\nn2 slots=2 # big\r\nn3:1\r\n' >hostfile
 mkdir place
 
 check_options() { # COMMAND THAT RUNS MPIEXEC...
@@ -44,7 +44,7 @@ check_options() { # COMMAND THAT RUNS MPIEXEC...
         "$@" "${lasting[@]}" 2>err &
         eventually has_lines 2 pids
         kill -$signal $!
-        wait $! && fail "success after SIG$signal"
+        wait $! 2>/dev/null && fail "success after SIG$signal"
         eventually are_gone pids
     done
 }

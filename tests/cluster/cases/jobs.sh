@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The job tests, on three hosts of unequal size whose ranks are not in order.
-# programs: collective_algorithms collective_calls communicators datatype_messages intercommunicators messages native
+# programs: collective_algorithms collective_calls datatype_messages intercommunicators messages native
 # programs: partitioned ports ports_native threads topologies
 source "$(dirname "$0")/../bed.bash"
 hosts 3

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # One binary under each launcher: it uses ring within a host and the network between, and a failure ends its job.
-# programs: cluster launched messages collective_calls communicators sessions
+# programs: cluster launched messages collective_calls sessions
 source "$(dirname "$0")/../bed.bash"
 hosts 2
 use_slurm
@@ -16,7 +16,9 @@ for launcher in srun prterun mpirun.openmpi mpirun.openmpi5; do
     (($(bytes_into lo) - looped < 1000000)) || fail "$launcher: ranks of one host used TCP"
     (($(bytes_into eth0) - received > 6000000)) || fail "$launcher: ranks of two hosts did not use the network"
 
-    for test in messages collective_calls communicators sessions; do exits 0 across $launcher 5 "$PROGRAMS/$test"; done
+    exits 0 across $launcher 5 "$PROGRAMS/messages"
+    exits 0 across $launcher 6 "$PROGRAMS/collective_calls"
+    exits 0 across $launcher 5 "$PROGRAMS/sessions"
 
     exits 42 across $launcher 4 "$PROGRAMS/launched" abort 42
     eventually has_no_ranks

@@ -10,7 +10,8 @@ export WEFT_SPIN=7
 
 # The parents are on n1 and n2. No rank has run on n3.
 for launcher in 'salloc --quiet --nodes 3 srun --mpi=pmix --nodes 2' 'mpiexec --host n1,n2,n3' \
-    {prterun,mpirun.openmpi5,'mpirun.openmpi --mca plm_rsh_agent ssh'}' -x WEFT_SPIN --host n1,n2,n3'; do
+    'prterun -x WEFT_SPIN --host n1,n2,n3' \
+    {mpirun.openmpi5,'mpirun.openmpi --mca plm_rsh_agent ssh'}' --host n1:2,n2:2,n3:2 --map-by node -x WEFT_SPIN'; do
     read -ra start <<<"on n1 $launcher -n 2"
     exits 0 "${start[@]}" "$cluster" parent "$cluster" child 2 n3
     prints 'child '{0,1}' on n3, spin 7'
