@@ -3,8 +3,9 @@
 # programs: outage other_job
 source "$(dirname "$0")/../network.bash"
 
-# Of the ranks on n1, the local address of each socket that ss(8) selects, leaving out PMIx's.
-sockets() { ss -N n1 -Hnp "$@" not src 127.0.0.1 | awk '/"(outage|other_job)"/ { print $4 }' | sort -u; }
+# Of the ranks on n1, the local address of each socket that ss(8) selects, leaving out PMIx's, and one that
+# Slurm passes on to its tasks.
+sockets() { ss -N n1 -Hnp "$@" not src 127.0.0.1 | awk '/"(outage|other_job)"/ && !/slurmstepd/ { print $4 }' | sort -u; }
 
 uses() { # IFACE ADDRESS
     WEFT_IFACE=$1 stage srun 2 all
@@ -20,8 +21,8 @@ interfaces() {
         printf '%s\n' "address add 10.1.0.$number/16 dev fast0" "address add fd01::$number/64 dev fast0 nodad" \
             'link set fast0 up' | ip -n n$number -batch -
         decoy n$number bridge docker0 172.17.0.1/16
-        eventually has_carrier n$number fast0
     done
+    for host in n1 n2; do eventually has_carrier $host fast0; done
     use_slurm
     uses 'FAST*' 10.1.0.1
     [[ $listeners =~ ^10.1.0.1:[0-9]+$ ]] || fail "it listens on $listeners"
@@ -61,12 +62,14 @@ all_listeners() {
         decoy $host bridge docker0 172.17.0.1/16
         firewall $host "tcp flags == syn tcp dport != $WEFT_PORT_RANGE iifname eth0 drop"
     done
-    on n1 "$PROGRAMS/other_job" survivor &
+    on n1 "$PROGRAMS/other_job" server go &
+    local server=$!
     eventually has_listeners 2
-    exits 137 on n2 "$PROGRAMS/other_job" dies_connected
+    on n2 "$PROGRAMS/other_job" client &
+    eventually has_listeners 3
     [ "$(sockets -tl | xargs)" = "$(echo 0.0.0.0:{20000..20002})" ] || fail "it listens on $(sockets -tl)"
-    exits 0 on n2 "$PROGRAMS/other_job" client
-    wait $!
+    touch go
+    wait $! && wait $server
 }
 
 trial() { "$1"; }
