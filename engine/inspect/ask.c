@@ -173,11 +173,14 @@ const char *wf_reply_excuse(const struct wf_reply *reply, char text[WF_ERROR_TEX
 {
     switch (reply->kind) {
     case WF_REPLY_ABSENT:
-        return "has not initialised yet, or has ended";
+        if (!reply->remote) return "has not initialised yet, or has ended";
+        snprintf(text, WF_ERROR_TEXT_SIZE, "has ended, or else the link to host %s is down: it refuses connections",
+                 reply->host);
+        return text;
     case WF_REPLY_UNASKED:
         return "cannot be asked, because no rank on this host answers";
     case WF_REPLY_UNREACHABLE:
-        snprintf(text, WF_ERROR_TEXT_SIZE, "cannot be reached on host %s (%.200s)", reply->host, reply->body);
+        snprintf(text, WF_ERROR_TEXT_SIZE, "cannot be reached on host %s", reply->host);
         return text;
     case WF_REPLY_REFUSED:
         snprintf(text, WF_ERROR_TEXT_SIZE, "gives no answer: %.400s", reply->body);

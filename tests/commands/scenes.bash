@@ -32,7 +32,7 @@ shows() { # PATTERN...
 why_shows() { # PATTERN...
     local try
     for ((try = 0; try < 40; try++)); do
-        exits 0 "${here[@]}" weft why "${patience[@]}" "$job"
+        "${here[@]}" weft why "${patience[@]}" "$job" >out 2>err || fail "weft why has failed; the job said: $(<said)"
         [[ $* = *deadlock* ]] || ! shows deadlock || fail "a job that may go on is called deadlocked"
         ! shows "$@" || return 0
     done

@@ -223,8 +223,7 @@ void draw_histogram(FILE *to, const struct report *report, struct selection sele
             draw_label(to, "middle", LEFT + (i + 0.5) * width, TOP + PLOT_HEIGHT + 12,
                        bytes_text((double)smallest_of_class((unsigned)(histogram.first + i))));
     }
-    draw_label(to, "middle", LEFT + MAP / 2.0, TOP + PLOT_HEIGHT + 32,
-               "message size: each bar reaches to just under twice its label");
+    draw_label(to, "middle", LEFT + MAP / 2.0, TOP + PLOT_HEIGHT + 32, "message size, in powers of two, rounded down");
     fputs("</svg>\n", to);
 }
 

@@ -168,8 +168,11 @@ static void write_selection(FILE *to, const struct report *report, struct select
             selection.kind, selection.by_bytes, measure,
             ranks > 1 ? phrase("A cell adds up %d senders and %d receivers. ", ranks, ranks) : "");
     draw_heat_map(to, report, selection);
-    fprintf(to, "</div><div><h2>%s by message size</h2>\n", measure);
-    draw_histogram(to, report, selection);
+    fputs("</div><div><h2>Messages by size</h2>\n", to);
+    draw_histogram(to, report, (struct selection){selection.kind, false});
+    fputs("<h2>Bytes by message size</h2>\n", to);
+    draw_histogram(to, report, (struct selection){selection.kind, true});
+    fputs("</div><div>", to);
     write_heaviest_pairs(to, report, selection);
     fputs("</div></section>\n", to);
 }
