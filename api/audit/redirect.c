@@ -80,10 +80,10 @@ HOOK unsigned la_version(unsigned version)
     return folder.length ? WF_MIN(version, LAV_CURRENT) : 0;
 }
 
-HOOK char *la_objsearch(const char *name, WF_UNUSED uintptr_t *cookie, unsigned stage)
+HOOK char *la_objsearch(const char *name, WF_UNUSED uintptr_t *cookie, unsigned flag)
 {
     static struct text answer;
-    const char *replacement = stage == LA_SER_ORIG ? replacement_for(name) : NULL;
+    const char *replacement = flag == LA_SER_ORIG ? replacement_for(name) : NULL;
     if (!replacement) return (char *)name;
     /* A link such as /opt/openmpi/lib/libmpi.so stands for what it leads to. */
     if (after_last(name, "/") && find_real_path(name, &answer) && is_foreign_mpi(answer.chars)) return answer.chars;
@@ -111,15 +111,15 @@ static void refuse(const char *library)
 }
 
 /* An MPI is refused only once it is found, so a program may look for ones that are not there. */
-HOOK unsigned la_objopen(struct link_map *object, WF_UNUSED Lmid_t space, WF_UNUSED uintptr_t *cookie)
+HOOK unsigned la_objopen(struct link_map *map, WF_UNUSED Lmid_t lmid, WF_UNUSED uintptr_t *cookie)
 {
-    if (is_foreign_mpi(object->l_name)) refuse(object->l_name);
-    if (!has_started) static_tls_make_room(object->l_name);
+    if (is_foreign_mpi(map->l_name)) refuse(map->l_name);
+    if (!has_started) static_tls_make_room(map->l_name);
     return 0;
 }
 
-HOOK void la_activity(uintptr_t *cookie, unsigned activity)
+HOOK void la_activity(uintptr_t *cookie, unsigned flag)
 {
     const struct link_map *first = (const struct link_map *)*cookie;
-    if (activity == LA_ACT_CONSISTENT && !*first->l_name) has_started = true;
+    if (flag == LA_ACT_CONSISTENT && !*first->l_name) has_started = true;
 }

@@ -24,7 +24,8 @@ def main(folder: str, exceptions: str, least: str) -> bool:
     lines = Path(exceptions).read_text().splitlines()
     left_out = re.compile("|".join(line for line in lines if line and not line.startswith("#")))
     sys.path.insert(0, folder)
-    sys.modules.update(dict.fromkeys(("cupy", "numba")))  # The tests spawn nothing unless these are ruled out.
+    for name in ("cupy", "numba"):  # The tests spawn nothing unless these are ruled out.
+        sys.modules[name] = None  # type: ignore[assignment]
     helpers = importlib.import_module("mpiunittest")
     setattr(helpers, "skipMPI", lambda *_: lambda test: test)
 
