@@ -73,7 +73,8 @@ static void give_up(struct attempt *attempt, int error)
 {
     hang_up(attempt);
     attempt->state = HOPELESS;
-    attempt->error = error;
+    /* The kernel does not say why the keep-alives of a connection went unanswered. */
+    attempt->error = error == ETIMEDOUT && wf_path_lacks_route(&attempt->address) ? ENETUNREACH : error;
 }
 
 /* A refusal is final. A lost route or an unanswered neighbour is what a short outage looks like too. */

@@ -1,5 +1,6 @@
 #include "providers-glue/path.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -75,28 +76,33 @@ wf_status wf_paths_list(const struct wf_contact *ours, const struct wf_contact *
 }
 
 /* Connecting a datagram socket looks up the route, and sends nothing. */
-static const char *follow_route(const union wf_socket_address *address)
+static int follow_route(const union wf_socket_address *address, union wf_socket_address *source)
 {
-    union wf_socket_address source = {0};
     int probe = socket(address->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (probe < 0) return NULL;
+    if (probe < 0) return errno;
     bool routed = connect(probe, &address->any, (socklen_t)wf_address_size(address)) == 0 &&
-                  getsockname(probe, &source.any, &(socklen_t){sizeof source}) == 0;
+                  getsockname(probe, &source->any, &(socklen_t){sizeof *source}) == 0;
+    int error = routed ? 0 : errno;
     close(probe);
-    return routed ? find_interface(own_addresses, HOLDS_IT, &source) : NULL;
+    return error;
 }
 
-const char *wf_path_interface(const union wf_socket_address *address)
+bool wf_path_lacks_route(const union wf_socket_address *address)
 {
-    union wf_socket_address plain = wf_address_unmapped(address);
+    return follow_route(address, &(union wf_socket_address){0}) == ENETUNREACH;
+}
+
+static const char *interface_toward(const union wf_socket_address *address)
+{
+    union wf_socket_address plain = wf_address_unmapped(address), source = {0};
     const char *name = find_interface(own_addresses, ON_ITS_SUBNET, &plain);
-    return name ? name : follow_route(&plain);
+    return name || follow_route(&plain, &source) ? name : find_interface(own_addresses, HOLDS_IT, &source);
 }
 
 const char *wf_path_text(const union wf_socket_address *address, char text[WF_PATH_TEXT_SIZE])
 {
     char where[WF_ADDRESS_TEXT_SIZE];
-    const char *interface = wf_path_interface(address);
+    const char *interface = interface_toward(address);
     int used = interface ? snprintf(text, WF_PATH_TEXT_SIZE, "by %.15s ", interface) : 0;
     snprintf(text + used, WF_PATH_TEXT_SIZE - (size_t)used, "to %s", wf_address_text(address, where));
     return text;

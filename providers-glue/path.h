@@ -17,8 +17,7 @@ wf_status wf_paths_list(const struct wf_contact *ours, const struct wf_contact *
 wf_status wf_paths_list_among(const struct ifaddrs *own, const struct wf_contact *ours, const struct wf_contact *theirs,
                               struct wf_paths *paths);
 
-/* The interface that leads to the address, or NULL if none does. */
-const char *wf_path_interface(const union wf_socket_address *address);
+bool wf_path_lacks_route(const union wf_socket_address *address);
 
 enum { WF_PATH_TEXT_SIZE = WF_ADDRESS_TEXT_SIZE + 32 };
 

@@ -53,10 +53,11 @@ stage() { # LAUNCHER RANKS SCENE...
 }
 
 await_ranks() { # STEM [RANK...]
-    local rank limit=$((SECONDS + 60))
+    local rank limit=$((SECONDS + 120))
     for rank in $(if (($# > 1)); then echo "${@:2}"; else seq 0 $((ranks - 1)); fi); do
         until [ -f "$1.$rank" ]; do
-            ((SECONDS < limit)) && { kill -0 "$job" || [ -f "$1.$rank" ]; } || fail "rank $rank is not $1"
+            ((SECONDS < limit)) || fail "rank $rank is not $1"
+            kill -0 "$job" || [ -f "$1.$rank" ] || fail "the job has ended, and rank $rank is not $1"
             sleep 0.2
         done
     done

@@ -131,24 +131,28 @@ static void sum_up(const struct plan *plan, const struct findings *findings)
                plan->hosts);
 }
 
-static bool examine(weft_group *world, const struct plan *plan)
+/* Returns the exit status. Rank 0 prints as it goes, because a launcher may end it when another rank fails. */
+static int examine(weft_group *world, const struct plan *plan, struct findings *findings)
 {
     char *text = NULL;
     size_t length;
-    struct findings findings = {.text = allocated(open_memstream(&text, &length))};
-    if (plan->parent < 0 || !wf_launcher_is_local(plan->parent)) describe_host(plan, &findings);
-    links_check(world, plan, &findings);
+    bool first = plan->parent < 0;
+    findings->text = first ? stdout : allocated(open_memstream(&text, &length));
+    if (first || !wf_launcher_is_local(plan->parent)) describe_host(plan, findings);
+    links_check(world, plan, findings);
 
     /* A rank may finish early, while others still wait for links that are dead. Each level gives the one below time. */
     int64_t step = (2 * wf_settings.timeout_s + 10) * WF_SECOND, now = wf_now();
-    take_reports(world, plan, &findings, now + (plan->parent < 0 ? 2 : 1) * step);
-    if (fclose(findings.text)) die("out of memory");
-    bool passed = plan->parent >= 0 && pass_on(world, plan->parent, &findings, text, now + 3 * step);
+    take_reports(world, plan, findings, now + (first ? 2 : 1) * step);
+    if (first) {
+        sum_up(plan, findings);
+        return findings->problems ? EXIT_FAILURE : EXIT_SUCCESS;
+    }
+    if (fclose(findings->text)) die("out of memory");
+    bool passed = pass_on(world, plan->parent, findings, text, now + 3 * step);
     if (!passed) fputs(text, stdout);
-    if (plan->parent < 0) sum_up(plan, &findings);
-    fflush(stdout);
     free(text);
-    return passed || (plan->parent < 0 && !findings.problems);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static struct plan make_plan(void)
@@ -166,19 +170,20 @@ static struct plan make_plan(void)
 int command_doctor(int count, char **words)
 {
     weft_group *world;
+    struct findings findings = {0};
     char host[256] = "";
     parse_no_options(count, words, purpose);
     setenv("WEFT_TIMEOUT", QUICK_TIMEOUT, false);
+    setlinebuf(stdout);
     gethostname(host, sizeof host - 1);
     allow(START_LIMIT_S, "started");
     if (weft_init(&world)) die("%s: FAILED: %s", host, weft_last_error());
     struct plan plan = make_plan();
     alarm(0);
-    bool healthy = examine(world, &plan);
+    int status = examine(world, &plan, &findings);
     plan_free(&plan);
 
-    /* Launchers end all ranks when one fails, so none leaves before all have printed. */
     allow(START_LIMIT_S + 6 * wf_settings.timeout_s, "ended");
-    if (weft_finalize() && healthy) die("%s: FAILED: %s", host, weft_last_error());
-    return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (weft_finalize() && !findings.problems && !status) die("%s: FAILED: %s", host, weft_last_error());
+    return status;
 }

@@ -22,7 +22,7 @@ call() {
     client=$!
 }
 
-were_served() { wait $client && wait $server || fail "$(cat client.log server.log)"; }
+were_served() { for pid in "$client" "$server"; do wait "$pid" || fail "$(cat client.log server.log)"; done; }
 
 outage() { # COMMAND TO-BREAK TO-MEND
     slow_down

@@ -24,7 +24,15 @@ launchers() {
         for pair in 1,2 1,3 2,3; do shows "^n${pair%,*} -> n${pair#*,}: tcp by eth0 to 10.77.0.${pair#*,}:[0-9]+, $figures"; done
         shows '^No problems: 7 links checked between 3 hosts'
     done
-    cat out
+    exits 0 on n1 mpiexec --host n1,n2 weft doctor
+    shows '^No problems: 1 link checked between 2 hosts'
+}
+
+# Too many for all pairs.
+many_hosts() {
+    hosts 18
+    exits 0 across mpirun.openmpi 18 weft doctor
+    shows '^No problems: 72 links checked between 18 hosts'
 }
 
 faults() {
@@ -41,6 +49,12 @@ faults() {
     finds_fault srun 3
     shows 'the same MTU'
 
+    # A launcher that ends the job at the first bad status does not cut the report short.
+    firewall n3 "ip saddr 10.77.0.2 tcp dport $WEFT_PORT_RANGE drop"
+    finds_fault mpirun.openmpi 6
+    shows '^n2 -> n3: FAILED: .* Connection timed out'
+    shows '^Found problems'
+
     for host in n1 n2 n3; do decoy $host bridge docker0 172.17.0.1/16; done
     WEFT_IFACE=docker0 finds_fault srun 3
     shows 'Unset WEFT_IFACE.* n2 also has eth0 \(10.77.0.2\)'
@@ -49,4 +63,4 @@ faults() {
 }
 
 trial() { "$1"; }
-side_by_side trial launchers faults
+side_by_side trial launchers faults many_hosts

@@ -36,6 +36,7 @@ well_known() {
     job_works
     RANKS=2 WEFT_TIMEOUT=600 job_works 1
     clients_work n1 n2
+    WEFT_PROVIDER=tcp job_works
 }
 
 # The real interface becomes the last.
