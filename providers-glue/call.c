@@ -209,7 +209,7 @@ static void advance(struct wf_call *call)
 }
 
 static struct wf_call *begin(const union wf_socket_address *addresses, int count, uint16_t port,
- const struct wf_call *plan)
+                             const struct wf_call *plan)
 {
     struct wf_call *call = malloc(sizeof *call + (size_t)count * sizeof *call->attempts);
     if (!call) return NULL;

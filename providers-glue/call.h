@@ -9,7 +9,7 @@
 struct wf_call;
 
 struct wf_call_result {
-    int error; /* 0, or the errno of the best path. The cause tells of all. */
+    int error;                               /* 0, or the errno of the best path. The cause tells of all. */
     union wf_socket_address address, caller; /* Where the beacon answered, and whom it saw calling. */
 };
 

@@ -33,7 +33,8 @@ static const struct entry other_host[] = {
 static const struct ifaddrs *make_list(const struct entry *entries)
 {
     static struct ifaddrs list[32];
-    static union wf_socket_address addresses[WF_LENGTH(list)], mask = {.v6.sin6_addr.s6_addr = {255, 255, 255}}, mask_v4;
+    static union wf_socket_address addresses[WF_LENGTH(list)], mask = {.v6.sin6_addr.s6_addr = {255, 255, 255}},
+                                                               mask_v4;
     mask_v4 = wf_address_make(AF_INET, (unsigned char[]){255, 255, 255, 0}, 0);
     mask.any.sa_family = AF_INET6;
     for (size_t i = 0; entries[i].name; i++) {

@@ -1,4 +1,5 @@
-/* weft doctor. Findings travel to rank 0, which prints them in order. A rank that cannot pass its own on prints them. */
+/* weft doctor. Findings travel to rank 0, which prints them in order. A rank that cannot pass its own on prints them.
+ */
 #include "api/tools/weft/doctor.h"
 
 #include <signal.h>
@@ -18,8 +19,10 @@
 enum { START_LIMIT_S = 120 };
 
 static const char purpose[] =
-    "Checks the links between the hosts of a job. Start it as you would a program, as in 'mpiexec --host a,b weft doctor' "
-    "or 'srun --mpi=pmix weft doctor'. It prints each link's provider, interface, latency and bandwidth, or what is wrong "
+    "Checks the links between the hosts of a job. Start it as you would a program, as in 'mpiexec --host a,b weft "
+    "doctor' "
+    "or 'srun --mpi=pmix weft doctor'. It prints each link's provider, interface, latency and bandwidth, or what is "
+    "wrong "
     "and the setting that would mend it.\vThe exit status is 0 if all links work. Unless WEFT_TIMEOUT is set, a host "
     "has " QUICK_TIMEOUT " seconds to answer.";
 
@@ -78,7 +81,8 @@ static void take_reports(weft_group *world, const struct plan *plan, struct find
 {
     for (const int *child = plan->children; child < plan->children + plan->child_count; child++) {
         if (has_failed(plan, *child) || take_report(world, *child, findings, deadline)) continue;
-        fprintf(findings->text, "%s: FAILED: no report from rank %d: %s\n", wf_own_card.host, *child, weft_last_error());
+        fprintf(findings->text, "%s: FAILED: no report from rank %d: %s\n", wf_own_card.host, *child,
+                weft_last_error());
         findings->problems++;
     }
 }
@@ -115,7 +119,8 @@ static void describe_host(const struct plan *plan, struct findings *findings)
         return;
     }
     fprintf(findings->text, "%d rank%s, ", plan->local_ranks, plural(plan->local_ranks));
-    fputs(wf_own_card.stock == WF_PROVIDER_TCP ? "reached at " : "kept off the network by WEFT_PROVIDER", findings->text);
+    fputs(wf_own_card.stock == WF_PROVIDER_TCP ? "reached at " : "kept off the network by WEFT_PROVIDER",
+          findings->text);
     if (wf_own_card.stock == WF_PROVIDER_TCP) print_interfaces(findings->text, true);
     fputc('\n', findings->text);
 }
@@ -125,7 +130,8 @@ static void sum_up(const struct plan *plan, const struct findings *findings)
     if (findings->problems)
         printf("Found problems: see the lines marked FAILED.\n");
     else if (plan->hosts == 1)
-        printf("No problems on this host. To check a network, start 'weft doctor' on several hosts, with a launcher.\n");
+        printf(
+            "No problems on this host. To check a network, start 'weft doctor' on several hosts, with a launcher.\n");
     else
         printf("No problems: %d link%s checked between %d hosts.\n", findings->links, plural(findings->links),
                plan->hosts);

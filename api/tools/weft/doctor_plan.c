@@ -53,7 +53,8 @@ static void add_links_at(struct plan *plan, const struct layout *layout, int ran
         for (int host = 0; host < count; host++) {
             int other = (host + distance) % layout->hosts;
             if (host / distance % 2 != half) continue;
-            add_link(plan, rank, rank_on(layout, WF_MIN(host, other), 0), rank_on(layout, WF_MAX(host, other), 0), true);
+            add_link(plan, rank, rank_on(layout, WF_MIN(host, other), 0), rank_on(layout, WF_MAX(host, other), 0),
+                     true);
         }
     }
 }
@@ -64,7 +65,8 @@ static void add_links_of_other_ranks(struct plan *plan, const struct layout *lay
     for (int host = 0; host < layout->hosts && layout->hosts > 1; host++) {
         bool met_before = layout->hosts == 2 && host == 1;
         for (int place = met_before ? count_on(layout, 0) : 1; place < count_on(layout, host); place++)
-            add_link(plan, rank, rank_on(layout, host, place), rank_on(layout, (host + 1) % layout->hosts, place), false);
+            add_link(plan, rank, rank_on(layout, host, place), rank_on(layout, (host + 1) % layout->hosts, place),
+                     false);
     }
 }
 

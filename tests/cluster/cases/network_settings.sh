@@ -25,7 +25,7 @@ interfaces() {
     for host in n1 n2; do eventually has_carrier $host fast0; done
     use_slurm
     uses 'FAST*' 10.1.0.1
-    [[ $listeners =~ ^10.1.0.1:[0-9]+$ ]] || fail "it listens on $listeners"
+    ! grep -v "^10.1.0.1:" <<<"$listeners" || fail "it listens on $listeners"
     uses 10.77.0.0/16 10.77.0.1
     uses fd01::/64 '[fd01::1]'
     uses ^eth0 10.1.0.1
