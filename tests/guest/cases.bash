@@ -4,20 +4,22 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../commands/expect.bash"
 pair=$PROGRAMS/pair memory=$PROGRAMS/memory
 
-# ---- Hosts, as Weft tells them apart. They share the guest's device. ----
+# Under emulation, `eventually` would take the CPU from what it waits for.
+await() { until "$@"; do sleep 1; done; }
 
-# shellcheck disable=SC2016
-on_other_host() { # COMMAND...
-    echo "$BASHPID" >"boot$BASHPID"
-    unshare --mount sh -c 'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"' "boot$BASHPID" "$@"
-}
-
-on_host_without_device() { on_other_host sh -c 'mount -t tmpfs none /sys/class/infiniband && exec "$@"' sh "$@"; }
+# ---- Hosts. To Weft, another user is as far away as another host, though it shares the guest's device. ----
 
 as_user() { # MEMLOCK_KIB COMMAND...
-    chmod a+rwx .
+    chmod a+rwx . ..
     prlimit --memlock=$((64 * 1024)):$(($1 * 1024)) setpriv --reuid 65534 --regid 65534 --clear-groups "${@:2}"
 }
+
+on_other_host() { as_user $((1024 * 1024)) "$@"; }
+
+on_host_without_device() {
+    unshare --mount bash -c 'mount -t tmpfs none /sys/class/infiniband && on_other_host "$@"' bash "$@"
+}
+export -f as_user on_other_host
 
 # Soft-RoCE counts packets of 1 KiB, and `pair` sends 1 MiB each way between two ranks.
 packets() { cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts; }
@@ -34,6 +36,15 @@ meet() { # CLIENT_PREFIX...
     "$pair" server 1 &
     exits 0 "$@" "$pair" client
     wait $!
+}
+
+meet_two_at_once() {
+    "$pair" server 2 &
+    local server=$!
+    on_host_without_device "$pair" client &
+    on_other_host "$pair" client
+    wait $!
+    wait "$server"
 }
 
 # ---- Cases ----
@@ -64,18 +75,7 @@ case_low_memlock() {
 
 case_lowest_memlock() { WEFT_PROVIDER=verbs exits 0 as_user $((128 * 1024)) mpiexec -n 2 "$memory" 8; }
 
-# One client has a device and one has none, and the server talks to both at once.
-case_mixed_hosts() {
-    visit() {
-        "$pair" server 2 &
-        local server=$!
-        on_host_without_device "$pair" client &
-        on_other_host "$pair" client
-        wait $!
-        wait $server
-    }
-    moves_on_verbs 2 visit
-}
+case_mixed_hosts() { moves_on_verbs 2 meet_two_at_once; }
 
 case_settings_rule() {
     moves_on_verbs 0 meet env
@@ -98,6 +98,12 @@ case_two_devices() {
     grep -q 'on rxe1, through rdma1' out || fail 'WEFT_IFACE did not rule'
 }
 
+# The completion queue is then no longer than two connections' receive queues would be.
+case_more_peers_than_planned() {
+    export WEFT_PROVIDER=verbs FI_UNIVERSE_SIZE=1 FI_OFI_RXM_MSG_RX_SIZE=128
+    moves_on_verbs 8 meet mpiexec -n 4
+}
+
 case_killed_in_transfer() {
     local round rounds=${KILLS:-2}
     export WEFT_PROVIDER=verbs
@@ -105,26 +111,77 @@ case_killed_in_transfer() {
     local server=$!
     for ((round = 1; round <= rounds; round++)); do
         "$pair" doomed >"pid$round" &
-        eventually has_lines 1 "pid$round"
+        await has_lines 1 "pid$round"
         kill -KILL $!
     done
     wait $server
     (($(grep -c 'rank 0 of another job .*verbs' losses) == rounds)) || fail "the losses were: $(cat losses)"
 }
 
+# Only a process that is seen running can be one that the device fails to reach.
+case_stopped_peer() {
+    export WEFT_PROVIDER=verbs WEFT_TIMEOUT=10
+    "$pair" server 1 &
+    local server=$!
+    await test -f port
+    kill -STOP $server
+    "$pair" client &
+    sleep 30
+    kill -CONT $server
+    wait $!
+    wait $server
+}
+
+case_pause() {
+    touch rounds
+    # shellcheck disable=SC2016
+    WEFT_PROVIDER=verbs mpiexec -n 2 sh -c 'echo $$ >pid; exec "$@"' sh "$PROGRAMS/pause_target" end >rounds &
+    pinned() { awk '$1 == "VmPin:" { print $2 }' "/proc/$(cat pid)/status"; }
+    for _ in 1 2; do
+        await has_lines $(($(wc -l <rounds) + 2)) rounds
+        (($(pinned) > 0)) || fail 'nothing is registered'
+        exits 0 weft pause $!
+        (($(pinned) == 0)) || fail 'memory stays registered'
+        [ -z "$(rdma resource show qp | grep -v GSI)$(rdma resource show cm_id)" ] || fail 'connections stay open'
+        exits 0 weft resume $!
+    done
+    touch end
+    wait $!
+}
+
 # ---- Two guests and a cable, with no setting but a shorter patience ----
 
-case_surviving_host() {
+enter() { mkdir -p "$SHARED/$1" && cd "$SHARED/$1"; } # The folder in which both ends take one step.
+
+first_cable() {
+    export WEFT_TIMEOUT=10
+    enter talk
     moves_on_verbs 1 "$pair" server 1
-    mkdir later && cd later
-    WEFT_TIMEOUT=10 exits 0 "$pair" outlives 1
+
+    enter blocked
+    "$pair" server 1 &
+    await test -f over
+    kill $!
+
+    enter dead
+    exits 0 "$pair" outlives 1
     grep 'rank 0 of another job (process [0-9]* on guest2) .*192.0.2.2' out || fail 'the dead host is not named'
 }
 
-case_dying_host() {
+second_cable() {
+    export WEFT_TIMEOUT=10
+    enter talk
     "$pair" client
-    until cd later 2>/dev/null; do sleep 1; done
+
+    enter blocked
+    ip rule add ipproto udp blackhole
+    ! "$pair" client 2>err || fail 'it got through'
+    ip rule delete ipproto udp blackhole
+    touch over
+    says 'on guest1.*verbs .* to 192.0.2.1:[0-9]+: it answers over TCP, but the RDMA device gets no connection'
+
+    enter dead
     "$pair" doomed >pid &
-    until has_lines 1 pid; do sleep 0.1; done
+    await has_lines 1 pid
     ip link set rdma0 down
 }
