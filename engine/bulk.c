@@ -87,7 +87,7 @@ bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_d
 {
     static uint64_t count;
     const struct wf_fabric *fabric = peer->fabric;
-    if (suspended || (fabric->churning && fabric->provider->addresses_linger)) return false;
+    if (suspended) return false;
     struct bulk *bulk = receive_count < MOST_RECEIVES ? new_bulk(peer, bytes, done, owner) : NULL;
     if (!bulk) return false;
     if (register_memory(bulk, buffer, bytes)) return posted(bulk, -FI_ENOMEM);

@@ -32,10 +32,27 @@ wf_status wf_card_read(const void *bytes, size_t size, struct wf_card *card)
     return WF_OK;
 }
 
+static const struct wf_provider *common_stock(struct wf_reach a, struct wf_reach b)
+{
+    return a.stock == b.stock ? wf_provider_find(a.stock, 0) : NULL;
+}
+
+static bool are_neighbours(struct wf_reach a, struct wf_reach b)
+{
+    return a.neighbourhood && a.neighbourhood == b.neighbourhood;
+}
+
 enum wf_provider_id wf_reach_provider(struct wf_reach a, struct wf_reach b)
 {
-    bool neighbours = a.neighbourhood && a.neighbourhood == b.neighbourhood;
-    if (neighbours && a.local && a.local == b.local) return a.local;
-    const struct wf_provider *stock = a.stock == b.stock ? wf_provider_find(a.stock, 0) : NULL;
-    return stock && (neighbours || !stock->one_host) ? stock->id : 0;
+    if (are_neighbours(a, b) && a.local && a.local == b.local) return a.local;
+    const struct wf_provider *stock = common_stock(a, b);
+    return stock && !stock->one_host ? stock->id : 0;
+}
+
+enum wf_provider_id wf_card_provider(const struct wf_card *card)
+{
+    struct wf_reach ours = wf_reach_of_card(&wf_own_card), theirs = wf_reach_of_card(card);
+    const struct wf_provider *stock = common_stock(ours, theirs);
+    bool own_job = stock && stock->one_job && card->job == wf_own_card.job && are_neighbours(ours, theirs);
+    return own_job ? stock->id : wf_reach_provider(ours, theirs);
 }

@@ -41,3 +41,6 @@ static inline struct wf_reach wf_reach_of_card(const struct wf_card *card)
 
 /* The provider on which all of one set reach all of the other, or 0 if there is none. */
 enum wf_provider_id wf_reach_provider(struct wf_reach a, struct wf_reach b);
+
+/* The one on which this process reaches the card's owner, or 0. */
+enum wf_provider_id wf_card_provider(const struct wf_card *card);

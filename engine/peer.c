@@ -199,7 +199,7 @@ bool wf_peer_route(struct wf_peer *peer)
 {
     if (peer->fabric) return true;
     bool neighbour = peer->card.neighbourhood == wf_own_card.neighbourhood;
-    enum wf_provider_id provider = wf_reach_provider(wf_reach_of_card(&wf_own_card), wf_reach_of_card(&peer->card));
+    enum wf_provider_id provider = wf_card_provider(&peer->card);
     if (provider) peer->fabric = provider == wf_own_card.local ? &wf_endpoints.local : wf_rdma_or_stock(peer);
     if (peer->fabric) return true;
     wf_peer_lose_because(

@@ -26,7 +26,8 @@ struct setting {
 
 static const struct setting table[] = {
     {"WEFT_PROVIDER", CHOICE, "auto",
-     "What carries messages. auto is ring within a host and tcp between hosts; any other carries everything.",
+     "What carries messages. auto is ring within a host, and verbs or tcp between hosts; any other carries all of a "
+     "job's.",
      .number = &wf_settings.provider, .choices = wf_provider_names},
     {"WEFT_IFACE", TEXT, "",
      "The network interfaces: names or subnets, best first, as in 'ib*,10.1.0.0/16'. A leading ^ excludes.",

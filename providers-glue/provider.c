@@ -11,7 +11,7 @@ enum { TCP_SEGMENT = 64 * WF_KIB - 256 };
 /* Longer bulk fills the socket's buffers, which then fall out of the cache. */
 #define TCP_LIMITS                                                                                                     \
     .has_contact = true, .bursts = true, .calls_collide = true, .posted_packets = 16, .send_bytes = 64 * WF_KIB + 256, \
-    .piece_bytes = TCP_SEGMENT, .push_bytes = 64 * WF_KIB, .lead_bytes = TCP_SEGMENT, .bulk_bytes = WF_MIB
+    .piece_bytes = TCP_SEGMENT, .push_bytes = 64 * WF_KIB, .lead_bytes = 3 * TCP_SEGMENT, .bulk_bytes = WF_MIB
 
 /* A provider's rows go from newest to oldest. */
 static const struct wf_provider rows[] = {
@@ -28,7 +28,7 @@ static const struct wf_provider rows[] = {
      .fabric_name = "shm",
      .sleep = WF_SLEEP_NAPS,
      .one_host = true,
-     .addresses_linger = true,
+     .one_job = true,
      .posted_packets = 16,
      .send_bytes = 4096,
      .piece_bytes = 4096,
@@ -71,6 +71,7 @@ struct wf_provider_plan wf_provider_plan(enum wf_provider_id choice)
         return (struct wf_provider_plan){
             .local = WF_PROVIDER_RING, .stock = WF_PROVIDER_TCP, .rdma = WF_PROVIDER_VERBS, .stock_on_demand = true};
     if (choice == WF_PROVIDER_RING) return (struct wf_provider_plan){.local = WF_PROVIDER_RING};
+    if (choice == WF_PROVIDER_SHM) return (struct wf_provider_plan){.local = WF_PROVIDER_RING, .stock = choice};
     /* Its tcp endpoint then carries nothing, but lets others watch the process. */
     if (choice == WF_PROVIDER_VERBS)
         return (struct wf_provider_plan){.stock = WF_PROVIDER_TCP, .rdma = choice, .rdma_required = true};

@@ -26,8 +26,9 @@ struct wf_provider {
     /* Once a connection has closed, the provider reuses its record uncleared. If two endpoints then call each other at
      * once, it may take the new connection for an old one, and drop it with its data. */
     bool calls_collide;
-    /* An address that takes the place of a removed one inherits its state, and bulk then reads the wrong process. */
-    bool addresses_linger;
+    /* A peer that dies may leave it spinning on a lock or crash it, and one that leaves confuses the next. So it serves
+     * only the ranks of a job, which end together. */
+    bool one_job;
     bool leaks_accepts;    /* See tcp_leak.h. */
     bool registers;        /* Memory must be registered before it is sent from or received into. */
     bool injects_unsafely; /* Nothing tells of an injected send that fails, though the peer may live on. */

@@ -1,6 +1,10 @@
-# Builds each program in tests/jobs whose name matches ONLY with the mpicc or mpifort in BIN, into OUT.
+# Builds, with the mpicc or mpifort in BIN and into OUT, each program in tests/jobs whose name matches ONLY or stands in
+# a script whose name does.
 sources := $(wildcard $(SOURCE)/tests/jobs/*.c $(if $(wildcard $(BIN)/mpifort),$(SOURCE)/tests/jobs/*.F90))
-names := $(shell printf '%s\n' $(basename $(notdir $(sources))) | grep -E -e '$(ONLY)')
+matching = $(shell printf '%s\n' $(basename $(notdir $(1))) | grep -E -e '$(ONLY)')
+scripts := $(patsubst %,$(SOURCE)/tests/commands/%.sh,$(call matching,$(wildcard $(SOURCE)/tests/commands/*.sh)))
+mentioned := $(shell grep -ohE '\w+' /dev/null $(scripts) | sort -u)
+names := $(call matching,$(sources)) $(filter $(mentioned),$(basename $(notdir $(sources))))
 
 all: $(addprefix $(OUT)/,$(names))
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A server lives through $CLIENTS clients, of which a tenth are killed at random moments, and a parent through $SPAWNS
-# spawns. Both are multiples of 10. In full: CLIENTS=1000 SPAWNS=1000 LIMIT=3000 [WEFT_PROVIDER=tcp] ./dev test endurance
+# spawns. Both are multiples of 10. In full: CLIENTS=1000 SPAWNS=1000 LIMIT=3000 ./dev test endurance
+# every provider
 # shellcheck disable=SC2016
 # shellcheck source=expect.bash
 . "$(dirname "$0")/expect.bash"

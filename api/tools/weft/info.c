@@ -30,6 +30,8 @@ static const char *use_of(enum wf_provider_id id)
     if (id == plan.rdma && !plan.rdma_required) return "used between hosts that both have a device";
     if (plan.rdma_required) plan.stock = plan.rdma;
     if (id != plan.local && id != plan.stock) return "not chosen";
+    if (plan.local && plan.stock && !plan.stock_on_demand)
+        return id == plan.local ? "used between jobs" : "used within a job";
     return !plan.stock_on_demand ? "used for everything"
            : id == plan.local    ? "used within a host"
                                  : "used between hosts";
