@@ -108,7 +108,7 @@ static wf_status read_job(struct wf_job *job)
         return wf_fail(WF_ERR_SYSTEM, "the launcher calls this process rank %u of %d", rank, size);
     wf_launcher.is_open_mpi_4 =
         getenv("OMPI_MCA_orte_hnp_uri") != NULL && !wf_pmix.self.nspace[strspn(wf_pmix.self.nspace, "0123456789")];
-    wf_launcher.is_slurm = strncmp(wf_pmix.self.nspace, "slurm.", strlen("slurm.")) == 0;
+    wf_launcher.is_slurm = strncmp(wf_pmix.self.nspace, WF_SLURM_JOBS, strlen(WF_SLURM_JOBS)) == 0;
     *job = (struct wf_job){
         .id = make_job_id(),
         .rank = (int)rank,

@@ -1,6 +1,9 @@
 /* What the library and our own mpiexec tell each other beyond standard PMIx. */
 #pragma once
 
+/* How the names of Slurm's jobs begin. */
+#define WF_SLURM_JOBS "slurm."
+
 /* Job data, a bool: the ranks that mpiexec runs outnumber its CPUs. Other launchers are known by its absence. */
 #define WF_KEY_CROWDED "weft.crowded"
 

@@ -86,9 +86,6 @@ static bool find_directory(const char *name, char *found)
 wf_status wf_program_find(const struct wf_program *program, struct wf_program_files *files)
 {
     const char *command = program->command, *directory = program->directory;
-    if (program->host && !wf_names_this_host(program->host))
-        return wf_fail(WF_ERR_SPAWN, "cannot start %s on %s: jobs that span hosts need srun --mpi=pmix or prterun",
-                       command, program->host);
     if (!*command) return wf_fail(WF_ERR_SPAWN, "cannot start a program whose name is empty");
 
     char here[PATH_MAX];

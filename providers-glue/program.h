@@ -22,7 +22,7 @@ struct wf_program_files {
 };
 
 /* Searches `path`, then PATH unless the command has a slash, then the program's directory and the caller's.
- * Fails with WF_ERR_SPAWN, also if the program is meant for another host. */
+ * Fails with WF_ERR_SPAWN. It pays no heed to `host`. */
 wf_status wf_program_find(const struct wf_program *program, struct wf_program_files *files);
 
 /* Takes a list with commas, whose names may end in ":slots". It asks no name server. */

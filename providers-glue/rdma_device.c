@@ -134,8 +134,8 @@ int wf_rdma_distance(hwloc_topology_t topology, hwloc_const_cpuset_t process, hw
 static void measure_distances(struct candidates *list)
 {
     hwloc_topology_t topology = wf_topology();
-    hwloc_cpuset_t process = hwloc_bitmap_alloc(), device = hwloc_bitmap_alloc();
-    bool known = topology && process && device && hwloc_get_cpubind(topology, process, HWLOC_CPUBIND_PROCESS) == 0;
+    hwloc_cpuset_t process = NULL, device = hwloc_bitmap_alloc();
+    bool known = device && wf_topology_binding(&process) == WF_OK;
     for (size_t i = 0; known && i < list->count; i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, DEVICES "/%s/device/local_cpus", list->items[i].device.name);

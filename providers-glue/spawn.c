@@ -145,10 +145,8 @@ static char **make_environment(const struct plan *plan, const struct wf_program 
 /* A program for another host need not exist on this one. */
 static wf_status locate(struct wf_program *program, struct wf_program_files *files)
 {
-    struct wf_program local = *program;
     bool elsewhere = is_for_elsewhere(program);
-    local.host = NULL;
-    wf_status status = wf_program_find(&local, files);
+    wf_status status = wf_program_find(program, files);
     if (status == WF_OK) {
         program->command = files->executable;
         program->directory = files->directory;

@@ -63,3 +63,10 @@ for launcher in mpiexec env; do
     (ulimit -n 64 && exits 0 $launcher "$spawner" 70 wait 1 true)
     [ "$(grep -c ^ended out)" = 70 ] || fail 'descriptors ran out'
 done
+
+# mpiexec does not grow with the ranks that have come and gone, of which PMIx 4 would keep 3 KB each.
+exits 0 mpiexec "$spawner" 30 wait 4 sh -c '[ $PMIX_RANK != 0 ] || grep RssAnon /proc/$PPID/status; exec "$0"' "$spawner"
+if weft info | grep -q 'PMIx 4' && ! grep -q libasan "$spawner"; then
+    read -r early late < <(awk '/RssAnon/ { print $2 }' out | sed -n '6p; $p' | xargs)
+    ((late - early < 150)) || fail "mpiexec grew from $early KiB to $late"
+fi

@@ -137,7 +137,7 @@ static void be_child(int count, char **words)
     sum_over_both(parent, true);
     if (strcmp(words[1], "lingering-child") == 0) {
         printf("%d\n", getpid());
-        for (;;) pause();
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, parent, MPI_STATUS_IGNORE);
     }
     printf("child %d on %s, spin %s\n", rank, host, getenv("WEFT_SPIN"));
     if (getenv("SLURM_STEP_ID")) fprintf(stderr, "in step %s\n", getenv("SLURM_STEP_ID"));

@@ -170,8 +170,8 @@ static wf_status parse_line(struct host_list *list, char *line)
     line = strsep(&line, "#");
     close_up(line);
     while (!status && *(line += strspn(line, BLANKS ","))) {
-        bool is_attribute = line[strcspn(line, BLANKS ",=")] == '='; /* Whose value may hold commas. */
-        bool is_binding = strncasecmp(line, "binding=", strlen("binding=")) == 0;
+        bool is_attribute = line[strcspn(line, BLANKS ",=")] == '=';
+        bool is_binding = strncasecmp(line, "binding=", strlen("binding=")) == 0; /* Which holds commas. */
         char *word = line;
         line += strcspn(line, is_binding ? BLANKS : BLANKS ",");
         if (*line) *line++ = '\0';
@@ -280,7 +280,7 @@ void hosts_interleave(struct host_list *list)
 {
     hosts_merge(list, 0);
     struct host_list turns = {0};
-    for (int round = 0; list->count > 0; round++) {
+    for (int round = 0; list->count > 0 && turns.count < MOST_CLUSTER_RANKS; round++) {
         int kept = 0;
         for (int i = 0; i < list->count; i++) {
             mention(&turns, list->mentions[i].host, 1);

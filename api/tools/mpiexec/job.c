@@ -10,6 +10,7 @@
 #include "api/tools/mpiexec/sink.h"
 #include "providers-glue/hash.h"
 #include "providers-glue/launcher.h"
+#include "providers-glue/procfs.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -20,6 +21,7 @@
 
 /* A rank's peers can see its death, and abort, before the kernel reports it here. */
 #define SUSPICION_TIME (100 * WF_MS)
+#define LONGEST_DEATH (10 * WF_SECOND) /* Giving back much memory, or memory that a device has pinned, is slow. */
 
 static struct {
     struct wf_list all;
@@ -88,7 +90,27 @@ static void suspect(struct job *job, struct failure failure)
 {
     if (job->deadline != WF_NEVER || job->ending) return;
     job->suspect = failure;
-    job->deadline = wf_now() + SUSPICION_TIME;
+    job->suspected_at = wf_now();
+    job->deadline = job->suspected_at + SUSPICION_TIME;
+}
+
+static bool is_dying(pid_t pid)
+{
+    enum { FIELDS_BEFORE_FLAGS = 7, PF_EXITING = 4 }; /* See proc(5). */
+    char text[256];
+    const char *field = pid && wf_proc_read(text, sizeof text, "/proc/%d/stat", pid) ? strrchr(text, ')') : NULL;
+    for (int i = 0; field && i < FIELDS_BEFORE_FLAGS; i++) field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & PF_EXITING;
+}
+
+static void judge_suspect(struct job *job, int64_t now)
+{
+    int rank = 0;
+    while (rank < job->size && !is_dying(job->pids[rank])) rank++;
+    if (rank < job->size && now < job->suspected_at + LONGEST_DEATH)
+        job->deadline = now + SUSPICION_TIME;
+    else
+        fail(job, job->suspect);
 }
 
 static void release_fence(struct job *job, pmix_status_t result)
@@ -330,7 +352,7 @@ int64_t jobs_keep_time(void)
             descendants_signal(job->pids, (size_t)job->size, SIGKILL);
             job->deadline = WF_NEVER;
         } else if (job->deadline <= now) {
-            fail(job, job->suspect);
+            judge_suspect(job, now);
         }
         next = WF_MIN(next, job->deadline);
     }

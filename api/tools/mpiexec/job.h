@@ -49,7 +49,8 @@ struct job {
     bool has_joined, ending;
     int absent_rank;        /* One that exited without ever joining, or -1. */
     struct failure suspect; /* The verdict at the deadline, unless a death explains it first. */
-    int64_t deadline;       /* Of that, or of the ranks' time to end. */
+    int64_t suspected_at;
+    int64_t deadline; /* Of the suspicion, or of the ranks' time to end. */
 };
 
 void jobs_set_policy(const struct policy *policy);

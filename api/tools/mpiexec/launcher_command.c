@@ -1,5 +1,6 @@
 #include "api/tools/mpiexec/launcher_command.h"
 
+#include "api/tools/mpiexec/environment.h"
 #include "api/tools/mpiexec/remote_rank.h"
 #include "api/tools/mpiexec/slurm.h"
 #include "providers-glue/spawn.h"
@@ -102,8 +103,7 @@ static void export_environment(struct words *command)
 /* With Open MPI's personality it tells each rank its place among those of its host. */
 static void add_prterun(struct words *command, const struct options *options, const struct layout *layout)
 {
-    static char own[HOST_NAME_MAX + 1];
-    gethostname(own, sizeof own - 1);
+    const char *own = own_host_name();
     WORDS_ADD(command, "prterun", "--personality", "ompi", "--allow-run-as-root", "--hostfile", list_slots(own),
               "--map-by", new_text("seq:file=%s:oversubscribe", list_ranks(layout, own)), "--bind-to", "none", "-n",
               new_text("%d", layout->size));

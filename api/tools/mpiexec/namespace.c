@@ -1,6 +1,7 @@
 #include "api/tools/mpiexec/namespace.h"
 
 #include "api/tools/mpiexec/departed.h"
+#include "api/tools/mpiexec/environment.h"
 #include "api/tools/mpiexec/fatal.h"
 #include "providers-glue/cpus.h"
 #include "providers-glue/mpiexec.h"
@@ -48,9 +49,7 @@ static void free_array(pmix_data_array_t array)
 /* PMIx derives the local peers, the local ranks and the host's name from these two maps. */
 static void add_maps(void *list, int size)
 {
-    char host[HOST_NAME_MAX + 1] = "localhost";
-    gethostname(host, sizeof host);
-    add(list, PMIX_NODE_MAP, host, PMIX_STRING);
+    add(list, PMIX_NODE_MAP, own_host_name(), PMIX_STRING);
 
     char *ranks = need(calloc(size, sizeof "65535,")), *end = ranks;
     for (int rank = 0; rank < size; rank++) end += sprintf(end, rank ? ",%d" : "%d", rank);

@@ -1,6 +1,7 @@
 #include "api/tools/mpiexec/remote_rank.h"
 
 #include "api/tools/mpiexec/binding.h"
+#include "api/tools/mpiexec/environment.h"
 #include "api/tools/mpiexec/output.h"
 #include "api/tools/mpiexec/slurm.h"
 #include "providers-glue/mpiexec.h"
@@ -74,19 +75,15 @@ struct place {
     int rank, local_rank, local_size;
 };
 
-static int read_number(const char *name)
-{
-    return (int)strtol(wf_environment_value(environ, name), NULL, 10);
-}
-
 static struct place find_place(void)
 {
-    const char *job = getenv("PMIX_NAMESPACE");
-    if (!job) fatal("%s is for mpiexec's own use, under a launcher that offers PMIx", REMOTE_RANK_OPTION);
-    int rank = read_number("PMIX_RANK");
-    if (strncmp(job, "slurm.", strlen("slurm.")) == 0)
-        return (struct place){rank, read_number("SLURM_LOCALID"), slurm_count_local_tasks()};
-    return (struct place){rank, read_number("OMPI_COMM_WORLD_LOCAL_RANK"), read_number("OMPI_COMM_WORLD_LOCAL_SIZE")};
+    if (!getenv("PMIX_NAMESPACE"))
+        fatal("%s is for mpiexec's own use, under a launcher that offers PMIx", REMOTE_RANK_OPTION);
+    int rank = environment_number("PMIX_RANK");
+    if (slurm_serves_pmix())
+        return (struct place){rank, environment_number("SLURM_LOCALID"), slurm_count_local_tasks()};
+    return (struct place){rank, environment_number("OMPI_COMM_WORLD_LOCAL_RANK"),
+                          environment_number("OMPI_COMM_WORLD_LOCAL_SIZE")};
 }
 
 static int find_program(const struct options *options, int rank)
@@ -108,20 +105,14 @@ static void unpack_variables(int program)
     free(ours);
 }
 
-static const char *own_host(void)
-{
-    static char host[HOST_NAME_MAX + 1];
-    gethostname(host, sizeof host - 1);
-    return host;
-}
-
 /* Every rank of a host works out the same seats, and takes its own. */
 static void take_seat(struct policy policy, struct place place)
 {
     struct binding *binding = NULL;
-    policy.threads = WF_MAX(read_number("OMP_NUM_THREADS"), 1);
+    policy.threads = WF_MAX(environment_number("OMP_NUM_THREADS"), 1);
     if (place.local_rank >= 0 && place.local_rank < place.local_size) binding = binding_plan(&policy, place.local_size);
-    if (policy.report) binding_report(binding, place.local_rank, new_text("on %s, rank %d", own_host(), place.rank));
+    if (policy.report)
+        binding_report(binding, place.local_rank, new_text("on %s, rank %d", own_host_name(), place.rank));
     size_t bytes;
     cpu_set_t *cpus = binding_mask(binding, place.local_rank, &bytes);
     if (cpus) sched_setaffinity(0, bytes, cpus);
@@ -155,6 +146,6 @@ void remote_rank_run(int count, char **words)
     putenv(new_text(WF_UNIVERSE_VARIABLE "=%d", options.universe_size));
     take_seat(options.policy, place);
     (void)become(&options.programs[program]);
-    say("on %s, %s", own_host(), wf_last_error());
+    say("on %s, %s", own_host_name(), wf_last_error());
     _exit(STATUS_CANNOT_START);
 }

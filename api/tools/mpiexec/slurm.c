@@ -1,16 +1,12 @@
 #include "api/tools/mpiexec/slurm.h"
 
+#include "api/tools/mpiexec/environment.h"
 #include "api/tools/mpiexec/options.h"
+#include "providers-glue/mpiexec.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static int read_number(const char *name)
-{
-    long number = strtol(wf_environment_value(environ, name), NULL, 10);
-    return (int)WF_MIN(WF_MAX(number, 0), MOST_CLUSTER_RANKS);
-}
 
 /* A number for each node, written like "4(x2),3". */
 struct per_node {
@@ -19,7 +15,7 @@ struct per_node {
 
 static struct per_node read_per_node(const char *name)
 {
-    int64_t nodes = 0, sum = 0, own = 0, own_node = read_number("SLURM_NODEID");
+    int64_t nodes = 0, sum = 0, own = 0, own_node = environment_number("SLURM_NODEID");
     for (char *at = getenv(name); at && *at; at += strcspn(at, ","), at += *at == ',') {
         int64_t value = (uint16_t)strtol(at, &at, 10);
         int64_t repeats = strncmp(at, "(x", 2) == 0 ? (int32_t)strtol(at + 2, &at, 10) : 1;
@@ -35,23 +31,27 @@ bool slurm_has_allocation(void)
     return *wf_environment_value(environ, "SLURM_JOB_ID");
 }
 
+bool slurm_serves_pmix(void)
+{
+    return strncmp(wf_environment_value(environ, "PMIX_NAMESPACE"), WF_SLURM_JOBS, strlen(WF_SLURM_JOBS)) == 0;
+}
+
 /* Where PMIx is Slurm's default, an interactive shell has its variables too. */
 bool slurm_is_one_of_many(void)
 {
-    const char *job = getenv("PMIX_NAMESPACE");
-    return read_number("SLURM_STEP_NUM_TASKS") > 1 || (job && strncmp(job, "slurm.", strlen("slurm.")) != 0);
+    return environment_number("SLURM_STEP_NUM_TASKS") > 1 || (getenv("PMIX_NAMESPACE") && !slurm_serves_pmix());
 }
 
 int slurm_count_nodes(void)
 {
     int nodes = read_per_node("SLURM_JOB_CPUS_PER_NODE").nodes;
-    if (nodes <= 0) nodes = read_number("SLURM_JOB_NUM_NODES");
+    if (nodes <= 0) nodes = environment_number("SLURM_JOB_NUM_NODES");
     return WF_MAX(nodes, 1);
 }
 
 int slurm_count_tasks(void)
 {
-    int tasks = read_number("SLURM_NTASKS");
+    int tasks = environment_number("SLURM_NTASKS");
     if (!tasks) tasks = read_per_node("SLURM_TASKS_PER_NODE").sum;
     return WF_MAX(tasks, 1);
 }
@@ -68,11 +68,8 @@ int slurm_count_local_tasks(void)
 
 const char *slurm_own_node(void)
 {
-    static char host[HOST_NAME_MAX + 1];
-    if (getenv("SLURMD_NODENAME")) return getenv("SLURMD_NODENAME");
-    gethostname(host, sizeof host - 1);
-    host[strcspn(host, ".")] = '\0';
-    return host;
+    const char *node = getenv("SLURMD_NODENAME"), *host = own_host_name();
+    return node ? node : need(strndup(host, strcspn(host, ".")));
 }
 
 static void unset_all(const char *const *names)

@@ -4,6 +4,7 @@
 #include "providers-glue/base.h"
 
 bool slurm_has_allocation(void);
+bool slurm_serves_pmix(void);
 
 /* This process is a rank, or one task of several, and so a job that it starts belongs where it is. */
 bool slurm_is_one_of_many(void);

@@ -39,7 +39,7 @@ exits 0 "${step[@]}" "$cluster" parent missing child 1 n2
 says 'on n2, cannot start missing'
 grep -q '^refused: .*status 127' out || fail 'no refusal'
 
-# The children's step ends with the parents', though the allocation goes on.
+# Children that wait for their parents end with the parents' step, though the allocation goes on.
 on n1 salloc --quiet --nodes 2 sh -c 'srun --mpi=pmix "$@" >pids; sleep 1000' sh \
     "$cluster" parent "$cluster" lingering-child 2 n2 2>err &
 eventually has_lines 2 pids
