@@ -63,26 +63,44 @@ case_beside_and_after_a_kill() {
 has_signalled() { [ "$(grep -c '^signalled' "$2")" = "$1" ]; }
 has_no_job() { ! weft ps | grep -q '^j'; }
 
-# Under an interactive shell on a terminal, with --stop: no round is lost or repeated in the job's log.
-case_terminal() {
+# With --stop, no round is lost or repeated in the job's log.
+stop_and_restart() {
+    exits 0 weft checkpoint saved --stop
+    eventually has_no_job
+    local saved_at
+    saved_at=$(last_round log)
+    weft restart saved </dev/null >>second 2>restart.err &
+    eventually has_lines $((saved_at + 2)) log
+    ! grep -q $'\r' second || fail "the output has a terminal's line ends"
+}
+
+finish() {
+    touch end
+    ends_with 0 $!
+    [ "$(last_round second)" = "$(last_round log)" ] || fail "output was lost"
+    counts_up log
+    have_one_digest log second
+}
+
+case_terminal_of_a_shell() {
     mkfifo keys
     script -qfc 'bash --norc -i' /dev/null <keys >first &
     exec 3>keys
-    echo "LOG=log mpiexec -n 2 $target $PWD/end" >&3
+    echo "LOG=log mpiexec -n 2 $target $PWD/end; exit" >&3
     eventually has_lines 2 log
-    exits 0 weft checkpoint saved --stop
-    eventually has_no_job
-    exec 3>&-
-    local saved_at
-    saved_at=$(last_round log)
-    weft restart saved </dev/null >second 2>err &
-    advances log
-    touch end
-    ends_with 0 $!
-    (($(first_round second) <= saved_at + 1)) || fail "output was lost"
-    ! grep -q $'\r' second || fail "the output has a terminal's line ends"
-    counts_up log
-    have_one_digest log second
+    stop_and_restart
+    stop_and_restart
+    finish
+}
+
+# As under `ssh -t`.
+case_terminal_of_its_own() {
+    mkfifo keys
+    LOG=log script -qfc "exec mpiexec -n 1 $target $PWD/end" /dev/null <keys >first &
+    exec 3>keys
+    eventually has_lines 2 log
+    stop_and_restart
+    finish
 }
 
 counts_up() { [ "$(sed 's/^round \([0-9]*\):.*/\1/' "$1")" = "$(seq "$(rounds "$1")")" ] || fail "$1 does not count up"; }
@@ -111,7 +129,7 @@ if not os.fork():
     kill -KILL $job
     ends_with 137 $job
 
-    weft restart saved </dev/null >second 2>err &
+    weft restart saved </dev/null >second 2>second.err &
     eventually has_lines 2 second
     advances log
     touch end
@@ -121,9 +139,10 @@ if not os.fork():
 
 # Emulation is slow.
 eventually() {
-    for _ in {1..600}; do
+    local deadline=$((SECONDS + 120))
+    until ((SECONDS > deadline)) || grep -qs '^weft restart:' ./*.err; do
         "$@" 2>/dev/null && return
-        sleep 0.3
+        sleep 0.5
     done
     tail -n 5 ./*.err 2>/dev/null
     fail "never true: $*"

@@ -40,7 +40,7 @@ int main(void)
     const char *count = getenv("PAUSES");
     uint64_t seed = (uint64_t)time(NULL) + (uint64_t)getpid();
     pthread_t pauser;
-    pauses = count ? (int)strtol(count, NULL, 10) : 12;
+    pauses = count ? (int)strtol(count, NULL, 10) : 20;
     MPI_Init(NULL, NULL);
     check_status(weft_init(&world));
     struct solver solver = solver_new(240); /* A slab is longer than one piece of bulk. */

@@ -72,11 +72,11 @@ void criu_free(struct criu *criu)
     if (criu->log >= 0) close(criu->log);
 }
 
-void criu_become(const struct criu *criu)
+void criu_become(const struct criu *criu, int input)
 {
     sigset_t none;
     sigemptyset(&none);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(input, STDIN_FILENO);
     dup2(criu->log, STDOUT_FILENO);
     dup2(criu->log, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &none, NULL);

@@ -22,7 +22,7 @@ WF_PRINTF(2) void criu_add(struct criu *criu, const char *format, ...);
 void criu_substitute(struct criu *criu, const char *name, int descriptor);
 
 /* In a new process. */
-_Noreturn void criu_become(const struct criu *criu);
+_Noreturn void criu_become(const struct criu *criu, int input);
 
 /* Waits for criu->pid, and finds the cause of a failure in the log. WF_ERR_PORT means that an address was in use. */
 wf_status criu_wait(const struct criu *criu);

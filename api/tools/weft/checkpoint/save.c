@@ -130,7 +130,7 @@ static _Noreturn void become_criu(struct criu *criu, const int spaces[2], int fr
     }
     setsid(); /* Out of reach of the terminal's signals, since CRIU's death could harm the job. */
     add_script(criu, frozen, go);
-    criu_become(criu);
+    criu_become(criu, open("/dev/null", O_RDONLY | O_CLOEXEC));
 }
 
 static wf_status start_criu(struct saving *saving)

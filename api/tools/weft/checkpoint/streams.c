@@ -51,6 +51,8 @@ static json_t *describe(pid_t root, int descriptor, struct criu *dump)
         return entry("socket", name);
     }
     if (!S_ISCHR(file.st_mode) || !is_terminal(link)) return json_null();
+    /* The terminal of a session that others lead has no name: CRIU puts its own in its place. */
+    if (getsid(root) != root) return entry("terminal", "");
     snprintf(name, sizeof name, "tty[%jx:%jx]", (uintmax_t)file.st_rdev, (uintmax_t)file.st_dev);
     criu_add(dump, "--external=%s", name);
     return entry("terminal", name);
@@ -96,7 +98,8 @@ wf_status stand_ins_open(const json_t *streams, struct criu *restore, struct sta
             stand_ins[i].ours = fcntl(stand_ins[0].ours, F_DUPFD_CLOEXEC, 0);
         } else if (open_stand_in(stream, i == STDIN_FILENO, &stand_ins[i])) {
             char *name = path_from_json(json_object_get(stream, "name"));
-            criu_substitute(restore, name, stand_ins[i].theirs);
+            stand_ins[i].is_inherited = stand_ins[i].is_terminal && !*name;
+            if (*name) criu_substitute(restore, name, stand_ins[i].theirs);
             free(name);
         } else {
             return wf_fail(WF_ERR_SYSTEM, "cannot make the job's streams: %m");
@@ -114,6 +117,15 @@ static void close_end(int *end)
 void stand_ins_close(struct stand_in stand_ins[STREAM_COUNT])
 {
     for (int i = 0; i < STREAM_COUNT; i++) close_end(&stand_ins[i].ours), close_end(&stand_ins[i].theirs);
+}
+
+/* It is opened by name, so that a later checkpoint finds it among this namespace's mounts. */
+int stand_ins_open_input(const struct stand_in stand_ins[STREAM_COUNT])
+{
+    char path[PATH_MAX] = "/dev/null";
+    for (int i = 0; i < STREAM_COUNT; i++)
+        if (stand_ins[i].is_inherited) ptsname_r(stand_ins[i].ours, path, sizeof path);
+    return open(path, O_RDWR | O_CLOEXEC);
 }
 
 /* It still reads by lines, since that is the only way in which a terminal can tell of the end of its input. */

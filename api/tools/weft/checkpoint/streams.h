@@ -14,13 +14,16 @@ json_t *streams_describe(pid_t root, struct criu *dump);
 
 struct stand_in {
     int ours, theirs; /* -1 if the stream needs none, or is written to the same one as an earlier. */
-    bool is_terminal;
+    bool is_terminal, is_inherited;
     int target, error; /* Of the copying. */
     pthread_t copier;
 };
 
 wf_status stand_ins_open(const json_t *streams, struct criu *restore, struct stand_in stand_ins[STREAM_COUNT]);
 void stand_ins_close(struct stand_in stand_ins[STREAM_COUNT]);
+
+/* In the leader of the job's new session: CRIU's stdin, which is the session's terminal if the job needs one. */
+int stand_ins_open_input(const struct stand_in stand_ins[STREAM_COUNT]);
 
 /* After CRIU has restored a terminal's modes, and before the job runs: has it pass bytes unchanged. */
 void stand_ins_clear(const struct stand_in stand_ins[STREAM_COUNT]);

@@ -61,9 +61,11 @@ static wf_status restore(const struct revival *revival)
     struct criu *criu = revival->criu;
     wf_status status = furnish(revival);
     if (status) return status;
-    if ((criu->pid = fork()) < 0) return wf_fail(WF_ERR_SYSTEM, "cannot make a process: %m");
-    if (criu->pid == 0) criu_become(criu);
+    int input = stand_ins_open_input(revival->stand_ins);
+    if (input < 0 || (criu->pid = fork()) < 0) return wf_fail(WF_ERR_SYSTEM, "cannot make a process: %m");
+    if (criu->pid == 0) criu_become(criu, input);
     if ((status = criu_wait(criu))) return status;
+    signal(SIGTTOU, SIG_IGN); /* The job has the foreground. */
     stand_ins_clear(revival->stand_ins);
     kill(-1, SIGCONT);
     /* Unless it was paused before it was saved, the job also resumes by itself, and may have ended already. */
