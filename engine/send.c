@@ -109,7 +109,7 @@ static bool write_offer(struct wf_request *request)
     struct wf_ring_space space = wf_link_reserve(peer, sizeof offer);
     if (!space.head) return false;
 
-    offer.pushed = buffer->bytes <= provider->push_bytes ? buffer->bytes : provider->lead_bytes;
+    offer.pushed = buffer->bytes <= provider->push_bytes ? buffer->bytes : WF_MIN(buffer->bytes, provider->lead_bytes);
     if ((int64_t)offer.pushed + WF_FRAME_COST > peer->credit) offer.pushed = 0;
     if (offer.pushed) peer->credit -= (int64_t)offer.pushed + WF_FRAME_COST;
     if (!buffer->layout && !(request->flags & WF_ATTENDED) && peer->writer) offer.address = (uintptr_t)buffer->base;

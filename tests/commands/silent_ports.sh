@@ -19,7 +19,7 @@ trial() { # PROVIDER
         kill -STOP $server
         exits 0 "$job" refused "$port" 'does not answer'
         kill -CONT $server
-        exits 0 env WEFT_PROVIDER=shm "$job" refused "$port" 'no provider in common'
+        exits 0 env WEFT_PROVIDER=tcp "$job" refused "$port" 'no provider in common'
     fi
     touch go
     # On tcp this client has to open its network endpoint, though the server is on its host.
