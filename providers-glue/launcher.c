@@ -122,6 +122,7 @@ static wf_status read_job(struct wf_job *job)
     int crowded = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED, PMIX_BOOL, -1);
     client.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
     wf_launcher.may_be_spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
+    wf_launcher.free_slots = rank == 0 ? job->universe_size - size : 0;
     wf_launcher.spare_cpus = getenv(WF_SPARE_CPUS_VARIABLE);
     job->app_number = number_from_mpiexec(WF_PROGRAM_VARIABLE, job->app_number);
     job->universe_size = number_from_mpiexec(WF_UNIVERSE_VARIABLE, job->universe_size);

@@ -32,6 +32,7 @@ enum wf_launcher_kind wf_launcher_kind(void);
 struct wf_launcher {
     bool may_be_spawned; /* Other launchers do not always say. */
     bool is_slurm, is_open_mpi_4;
+    int free_slots; /* When the job began. Only rank 0 is told of any. */
     unsigned joins, leaves;
     atomic_uint fences_passed; /* Since the latest join. */
     atomic_bool fencing;

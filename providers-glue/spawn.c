@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 #include <pmix.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -229,14 +230,24 @@ static bool has_full_answer(const struct wf_spawned *job)
     return job->answered && (job->has_ended || !reason_follows);
 }
 
+/* As under our mpiexec, a job may have more ranks than slots. But a launcher that is told so no longer looks for free
+ * ones, and by slot prterun then fails. So the first rank, as the likely manager, keeps count of what is left. */
+static const char *choose_mapping(const struct plan *plan)
+{
+    static _Atomic int64_t started;
+    int64_t count = 0;
+    bool named = false;
+    for (int i = 0; i < plan->count; i++) count += plan->programs[i].count, named |= plan->programs[i].host != NULL;
+    bool fits = (started += count) <= wf_launcher.free_slots && !wf_spawn_variable(WF_PARENT_VARIABLE);
+    return fits && !named ? "slot:NOOVERSUBSCRIBE" : "node:OVERSUBSCRIBE";
+}
+
 /* The job's name is taken in PMIx's thread, so that it is known before that thread hears of the job's end. */
 static pmix_status_t ask_launcher(const struct plan *plan, struct wf_spawned *job)
 {
-    /* As under our mpiexec, a job may have more ranks than slots. Hosts that are named take turns. */
-    const char *mapping = plan->programs->host ? "node:OVERSUBSCRIBE" : "slot:OVERSUBSCRIBE";
     const pmix_info_t info[] = {
         {WF_KEY_TICKET, .value = {PMIX_UINT64, .data.uint64 = job->ticket}},
-        {PMIX_MAPBY, .value = {PMIX_STRING, .data.string = (char *)mapping}},
+        {PMIX_MAPBY, .value = {PMIX_STRING, .data.string = (char *)choose_mapping(plan)}},
         {PMIX_NOTIFY_COMPLETION, .value = {PMIX_BOOL, .data.flag = true}},
     };
     /* Asked for the last, Open MPI 4 prints an error in place of the notice. */

@@ -20,6 +20,11 @@ for launcher in 'salloc --quiet --nodes 3 srun --mpi=pmix --nodes 2' 'mpiexec --
     [ "$(cut -d ' ' -f 4 out | sort | xargs)" = 'n1, n3,' ] || fail 'the children are not on both hosts'
 done
 
+# With no host named, free slots come first, and too few are no obstacle.
+exits 0 on n1 mpiexec --host n1,n2 -n 1 "$cluster" parent "$cluster" child 1 ''
+prints 'child 0 on n2, spin 7'
+exits 0 on n1 mpiexec --host n1,n2 -n 1 "$cluster" parent "$cluster" child 2 ''
+
 for launcher in env mpiexec 'salloc --quiet --nodes 3'; do
     read -ra start <<<"on n1 $launcher"
     exits 0 "${start[@]}" "$cluster" parent "$cluster" child 1 n2
