@@ -1,7 +1,7 @@
 /* A job for commands to pause and to save: pause_target FILE [STATUS]
  *
- * It solves one system again and again, checks that the bits stay the same, and prints a numbered line each time, also to $LOG if that is set. It ends
- * with STATUS once FILE exists. SIGUSR1 makes each rank say so on stderr. */
+ * It solves one system again and again, checks that the bits stay the same, and prints a numbered line each time, also
+ * to $LOG if that is set. It ends with STATUS once FILE exists. SIGUSR1 makes each rank say so on stderr. */
 #include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
@@ -22,12 +22,13 @@ static void note_round(FILE *file, int round, uint64_t digest)
 
 int main(int count, char **words)
 {
+    const char *nap = getenv("NAP_US"), *log_path = getenv("LOG");
     CHECK(count >= 2);
     signal(SIGUSR1, acknowledge);
     MPI_Init(NULL, NULL);
     struct solver solver = solver_new(16);
-    solver.nap = getenv("NAP_US") ? (useconds_t)strtol(getenv("NAP_US"), NULL, 10) : 3000;
-    FILE *log = solver.rank == 0 && getenv("LOG") ? fopen(getenv("LOG"), "w") : NULL;
+    solver.nap = nap ? (useconds_t)strtol(nap, NULL, 10) : 3000;
+    FILE *log = solver.rank == 0 && log_path ? fopen(log_path, "w") : NULL;
     uint64_t expected = solve(&solver);
     for (int round = 1, done = false; !done; round++) {
         CHECK(solve(&solver) == expected);
