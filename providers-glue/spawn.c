@@ -238,7 +238,8 @@ static const char *choose_mapping(const struct plan *plan)
     int64_t count = 0;
     bool named = false;
     for (int i = 0; i < plan->count; i++) count += plan->programs[i].count, named |= plan->programs[i].host != NULL;
-    bool fits = (started += count) <= wf_launcher.free_slots && !wf_spawn_variable(WF_PARENT_VARIABLE);
+    bool fits =
+        atomic_fetch_add(&started, count) + count <= wf_launcher.free_slots && !wf_spawn_variable(WF_PARENT_VARIABLE);
     return fits && !named ? "slot:NOOVERSUBSCRIBE" : "node:OVERSUBSCRIBE";
 }
 

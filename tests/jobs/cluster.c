@@ -133,7 +133,8 @@ static void be_child(int count, char **words)
     MPI_Comm parent;
     MPI_Comm_get_parent(&parent);
     CHECK(parent != MPI_COMM_NULL && count == 4 && !strcmp(words[2], ":") && !strcmp(words[3], "--mca"));
-    CHECK(!strcmp(getenv("GIFT"), "a b"));
+    const char *gift = getenv("GIFT");
+    CHECK(gift && !strcmp(gift, "a b"));
     sum_over_both(parent, true);
     if (strcmp(words[1], "lingering-child") == 0) {
         printf("%d\n", getpid());

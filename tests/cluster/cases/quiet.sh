@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # After start-up no rank sends PMIx a byte, though each meets all others; and an idle job sends next to nothing.
 # programs: cluster
+# shellcheck disable=SC2016
 source "$(dirname "$0")/../bed.bash"
 hosts 2
 use_slurm
