@@ -23,7 +23,7 @@ struct wf_group {
     struct wf_peer **peers;       /* By group rank, filled in at first use by engine/peer.c. Freed with the group. */
     struct wf_index_entry *index; /* The members in sorted order, made at the first search of a group of many runs. */
     bool watched;                 /* The end of any member of another job will be noticed. */
-    unsigned patrolled; /* The last round of the patrol that found any member awaited. */
+    unsigned patrolled;           /* The last round of the patrol that found any member awaited. */
     int references;
     int run_count;
     struct wf_run runs[];

@@ -41,6 +41,7 @@ interfaces() {
 
 # Eight ranks race for eight ports.
 ports() {
+    export SLOTS=9
     hosts 2
     use_slurm
     export WEFT_PORT_RANGE=20000-20007
