@@ -15,6 +15,10 @@
 #define WF_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define WF_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+/* A constructor that gets main's arguments. With the usual attribute, link-time optimisation may drop them. */
+#define WF_CALL_AT_LOAD(function)                                                                                      \
+    __attribute__((section(".init_array"), used)) static __typeof__(function) *function##_at_load = function
+
 #define WF_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define WF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WF_MAX(a, b) ((a) > (b) ? (a) : (b))

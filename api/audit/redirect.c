@@ -64,7 +64,7 @@ static bool is_foreign_mpi(const char *path)
 }
 
 /* glibc gives constructors the arguments of main(). */
-__attribute__((constructor)) static void start(WF_UNUSED int count, char **arguments, char **environment)
+static void start(WF_UNUSED int count, char **arguments, char **environment)
 {
     const char *list = find_variable(environment, "LD_AUDIT="), *end = after_last(list, "/" WF_AUDIT_NAME);
     if (!end) return;
@@ -74,6 +74,7 @@ __attribute__((constructor)) static void start(WF_UNUSED int count, char **argum
     text_cut(&folder, WF_MIN(folder.length, (size_t)(name - entry)));
     static_tls_prepare(arguments, environment);
 }
+WF_CALL_AT_LOAD(start);
 
 HOOK unsigned la_version(unsigned version)
 {

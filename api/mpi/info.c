@@ -175,11 +175,12 @@ static wf_status describe_process(struct wf_mpi_info **info, int argc, char **ar
 static int process_argc;
 static char **process_argv;
 
-__attribute__((constructor)) static void remember_arguments(int argc, char **argv)
+static void remember_arguments(int argc, char **argv)
 {
     process_argc = argc;
     process_argv = argv;
 }
+WF_CALL_AT_LOAD(remember_arguments);
 
 static wf_status ensure_environment(void)
 {

@@ -83,7 +83,7 @@ prints 'one of 1' 'worker of 2'{,}
 
 # It keeps what is set, whatever that holds, and adds nothing a second time.
 odd="a 'b' \$(touch ran) \\;\"*"
-tunables=glibc.rtld.optional_static_tls=9000:$odd
+tunables=glibc.rtld.optional_static_tls=9000:unknown=$odd
 audit=$prefix/lib/weft/libweft-audit.so
 # shellcheck disable=SC2016
 exits 0 sh -c 'export LD_AUDIT="$1:/old/libweft-audit.so" GLIBC_TUNABLES="$2"; eval "$(weft env)"; eval "$(weft env)"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes a manual page from a command's own help: generate.py COMMAND... <TEMPLATE
+"""Writes a manual page from a command's own help: from_help.py COMMAND... <TEMPLATE
 
 COMMAND prints the help. In the template, @SYNOPSIS@ stands for its usage lines and @HELP@ for the rest. @COMMANDS@
 stands for the help of each command that it lists, which is asked for by putting that name before the last word.
