@@ -69,11 +69,11 @@ static struct extent *extent_at(uintptr_t address)
 
 static void deregister(struct wf_registration *registration)
 {
+    wf_list_remove(&registration->of_all);
     if (!registration->region) return;
     fi_close(&registration->region->fid);
     registration->region = NULL;
     registered_bytes -= size_of(registration->range);
-    wf_list_remove(&registration->of_all);
 }
 
 /* Transfers that are using it carry on: their own pages have not changed. */
@@ -96,6 +96,7 @@ static void forget(struct extent *extent, struct range range)
 /* Ends idle registrations until `bytes` more would fit under `most`. Returns whether they do. */
 static bool make_room(size_t bytes, size_t most)
 {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that a registration leaves the list when it is freed.
     WF_LIST_EACH (node, &all) {
         struct wf_registration *registration = WF_CONTAINER(node, struct wf_registration, of_all);
         if (registered_bytes + bytes <= most) break;
@@ -127,23 +128,24 @@ void wf_registrations_close(const struct fid_domain *domain)
 
 /* ---- Making them ---- */
 
-/* Returns 0, or a positive libfabric error. */
-static int create(struct fid_domain *domain, struct range range, uint64_t access, size_t most,
-                  struct wf_registration **created)
+/* NULL, with libfabric's error in errno, on failure. */
+static struct wf_registration *create(struct fid_domain *domain, struct range range, uint64_t access, size_t most)
 {
     struct wf_registration *registration = make_room(size_of(range), most) ? malloc(sizeof *registration) : NULL;
-    if (!registration) return ENOMEM;
-    *registration = (struct wf_registration){.range = range, .domain = domain};
-    int error = fi_mr_reg(domain, (void *)range.start, size_of(range), access, 0, 0, 0, &registration->region, NULL);
+    int error = -ENOMEM;
+    if (registration) {
+        *registration = (struct wf_registration){.range = range, .domain = domain};
+        error = fi_mr_reg(domain, (void *)range.start, size_of(range), access, 0, 0, 0, &registration->region, NULL);
+    }
     if (error) {
         free(registration);
-        return -error;
+        errno = -error;
+        return NULL;
     }
     wf_list_init(&registration->of_extent);
     wf_list_init(&registration->of_all);
     registered_bytes += size_of(range);
-    *created = registration;
-    return 0;
+    return registration;
 }
 
 static struct wf_registration *find_or_keep(struct fid_domain *domain, struct range range, size_t most)
@@ -158,7 +160,7 @@ static struct wf_registration *find_or_keep(struct fid_domain *domain, struct ra
 
     struct range wider = {WF_MAX(range.start / STEP * STEP, extent->range.start),
                           WF_MIN(wf_round_up(range.end, STEP), extent->range.end)};
-    if (create(domain, wider, FI_SEND | FI_RECV, most, &registration)) return NULL;
+    if (!(registration = create(domain, wider, FI_SEND | FI_RECV, most))) return NULL;
     WF_LIST_EACH (node, &extent->kept) {
         struct wf_registration *narrower = WF_CONTAINER(node, struct wf_registration, of_extent);
         if (contains(wider, narrower->range)) stop_keeping(narrower);
@@ -174,12 +176,12 @@ static int acquire(struct fid_domain *domain, struct range range, enum wf_memory
     /* What is only sent may be read-only. */
     uint64_t access = use == WF_FOR_PACKETS ? FI_SEND | FI_RECV : use == WF_FOR_SENDING ? FI_SEND : FI_RECV;
     struct wf_registration *registration = find_or_keep(domain, range, most);
-    int error = registration ? 0 : create(domain, range, access, most, &registration);
-    if (error == ENOMEM) { /* The device and the kernel have limits of their own. */
+    if (!registration) registration = create(domain, range, access, most);
+    if (!registration && errno == ENOMEM) { /* The device and the kernel have limits of their own. */
         make_room(0, 0);
-        error = create(domain, range, access, most, &registration);
+        registration = create(domain, range, access, most);
     }
-    if (error) return error;
+    if (!registration) return errno;
     registration->users++;
     wf_list_remove(&registration->of_all);
     wf_list_append(&all, &registration->of_all);

@@ -88,7 +88,7 @@ static void trade_until_lost(MPI_Comm other)
 
 int main(int count, char **words)
 {
-    MPI_Comm others[MOST_CLIENTS];
+    MPI_Comm others[MOST_CLIENTS] = {0};
     CHECK(count > 1);
     int clients = count > 2 ? (int)strtol(words[2], NULL, 10) : 0;
     setlinebuf(stdout);
