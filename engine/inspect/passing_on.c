@@ -79,7 +79,7 @@ void wf_passing_on_stop(void)
 /* A rank that has not initialised has no address yet, and must not use up the others' time. */
 static size_t address_visits(const struct wf_aside *aside, struct wf_visit *visits)
 {
-    int64_t now = wf_now(), deadline = now + (aside->deadline - now) / 2;
+    int64_t now = wf_now(), deadline = now + WF_MIN((aside->deadline - now) / 2, 2 * WF_SECOND);
     for (int rank = 0; rank < directory.size; rank++)
         if (!wf_launcher_is_local(rank)) ask_for_address(rank);
     while (addresses_are_awaited() && wf_now() < deadline)

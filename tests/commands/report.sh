@@ -80,5 +80,6 @@ awk 'BEGIN {
     print "end", sum
 }' >large
 exits 0 weft report -o - large
-grep -q '1,024 ranks on 32 hosts' out && grep -q 'A cell adds up 8 senders' out || fail "the large page is wrong"
+grep -q '1,024 ranks on 32 hosts' out || fail "the large page has the wrong head"
+grep -q 'A cell adds up 8 senders' out || fail "the large page has the wrong cells"
 (($(wc -c <out) < 1000000)) || fail "the large page is too big"

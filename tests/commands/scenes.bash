@@ -4,12 +4,13 @@
 here=()         # What runs a command on the first host.
 hosts_option=() # For mpiexec.
 patience=(--timeout 60)
+program=("$PROGRAMS/stall")
 
 # Starts a job in a folder of its own, and sets $job to the pid of its mpiexec.
 stage() { # SCENE RANKS [OPTION...]
     mkdir "$1.$2" && cd "$1.$2" || exit
     # shellcheck disable=SC2016
-    "${here[@]}" sh -c 'echo $$ >job && exec "$@"' - mpiexec "${hosts_option[@]}" "${@:3}" -n "$2" "$PROGRAMS/stall" "$1" \
+    "${here[@]}" sh -c 'echo $$ >job && exec "$@"' - mpiexec "${hosts_option[@]}" "${@:3}" -n "$2" "${program[@]}" "$1" \
         >ranks 2>said &
     trap strike EXIT
     eventually has_lines "$2" ranks
@@ -81,6 +82,15 @@ slow_ring() {
     for _ in {1..6}; do why_shows '^the job '; done
 }
 
+# Across hosts the others wait in MPI_Init, and on one they wait for its address.
+late_rank() {
+    # shellcheck disable=SC2016
+    local program=(sh -c 'echo && [ "$PMIX_RANK" = 3 ] && exec sleep 1000; exec "$@" >/dev/null' - "$PROGRAMS/stall")
+    stage finalize 4
+    eventually "${here[@]}" weft why --timeout 0.01 "$job" >/dev/null 2>&1
+    why_shows '^rank 3 has not initialised yet' '^0-2 .* MPI_(Init_thread|Finalize) +the other ranks$'
+}
+
 play_main_verdicts() {
     play judged receives 2 '^deadlock: rank 0 → rank 1 → rank 0$' \
         "^0 +$a_while +MPI_Recv +a message from rank 1, tag 7, on MPI_COMM_WORLD$"
@@ -94,6 +104,7 @@ play_main_verdicts() {
     play judged overlap 4 '^rank 3 has not entered the ibarrier' 'MPI_Wait +MPI_Ibarrier on MPI_COMM_WORLD' '^1-2 .* MPI_Recv'
     play stopped_rank
     play slow_ring
+    play late_rank
 }
 
 top_shows() { # PATTERN...

@@ -46,6 +46,7 @@ play judged waitany 3 '^the job is waiting for rank 2,' '^0 .* MPI_Waitany' '^1 
 play judged any-source 3 '^ranks 0-1 wait for something that may still come$'
 play judged thread 2 '^ranks wait for each other, unless another thread of rank 1 acts: rank 0 → rank 1 → rank 0$'
 play judged accept 2 '^ranks 0-1 wait for something that may still come$' '^0-1 .* MPI_Comm_accept'
+play judged spawn 2 '^job .* 2 ranks$' '^ranks 0-1 wait for another job$'
 play judged finalize 3 '^the job is waiting for rank 2,' '^0-1 .* MPI_Finalize'
 play judged polling 2 '^0 .* MPI_Test loop +a message from rank 1, tag 7'
 await_plays

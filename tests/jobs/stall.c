@@ -1,5 +1,6 @@
 /* stall SCENE: hangs or dawdles in one of the ways that `weft why` and `weft top` must tell apart. Each rank prints its
  * rank and pid once the scene is set. */
+#include <errno.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <string.h>
@@ -186,6 +187,16 @@ static void await_a_client(void)
     MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &clients);
 }
 
+static void await_a_relative(void)
+{
+    MPI_Comm relatives;
+    MPI_Comm_get_parent(&relatives);
+    if (relatives == MPI_COMM_NULL)
+        MPI_Comm_spawn(program_invocation_name, (char *[]){(char *)"spawn", NULL}, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD,
+                       &relatives, MPI_ERRCODES_IGNORE);
+    receive(0, TAG, relatives);
+}
+
 static void finalize_before_last(void)
 {
     if (rank == last) idle();
@@ -257,6 +268,7 @@ static const struct scene {
     {"thread", leave_it_to_a_thread, true},
     {"overlap", overlap_a_collective, false},
     {"accept", await_a_client, false},
+    {"spawn", await_a_relative, false},
     {"finalize", finalize_before_last, false},
     {"token", pass_a_token, false},
     {"missing", miss_a_collective, false},

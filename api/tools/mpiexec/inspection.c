@@ -3,6 +3,7 @@
 #include "api/tools/mpiexec/output.h"
 #include "providers-glue/mpiexec.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
@@ -35,13 +36,15 @@ void inspection_prepare(struct options *options, const struct layout *layout)
     inspection.mark = new_text("%d@%s", getpid(), host);
     set_for_ranks(options, WF_MPIEXEC_VARIABLE, inspection.mark);
 
-    const char *path = options->report;
-    if (!path) path = wf_environment_value(options->environment, "WEFT_REPORT");
-    if (!path || !*path) path = getenv("WEFT_REPORT");
-    if (!path || !*path || options->for_parent) return;
+    const char *path = options->report ? options->report : wf_environment_value(options->environment, "WEFT_REPORT");
+    if (!*path) path = wf_environment_value(environ, "WEFT_REPORT");
+    int length = (int)strlen(path);
+    while (length && isspace((unsigned char)*path)) path++, length--; /* As the library reads its settings. */
+    while (length && isspace((unsigned char)path[length - 1])) length--;
+    if (!length || options->for_parent) return;
     /* From the root, since ranks may start in other folders. */
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    inspection.report = folder ? new_text("%s/%s", folder, path) : new_text("%s", path);
+    inspection.report = new_text("%s%s%.*s", folder ? folder : "", folder ? "/" : "", length, path);
     set_for_ranks(options, "WEFT_REPORT", inspection.report);
     free(folder);
 }

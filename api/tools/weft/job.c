@@ -69,15 +69,21 @@ int job_mpiexec(const struct wf_seen_job *job)
 
 enum { UNRELATED = INT_MAX };
 
-/* In generations, from a process down to the nearest of the job's ranks. */
+static int parent_of(int pid)
+{
+    struct wf_task task;
+    return wf_task_read(pid, 0, &task) ? task.parent : 0;
+}
+
+/* In generations, from a process down to the nearest of the job's ranks. Those mostly have one parent. */
 static int distance_to(const struct wf_seen_job *job, long ancestor)
 {
     int nearest = UNRELATED;
-    for (int i = 0; i < job->local_count; i++) {
-        struct wf_task task;
-        int pid = job->local[i].pid, distance = 0;
-        for (; pid > 0 && pid != ancestor && distance < nearest; distance++)
-            pid = wf_task_read(pid, 0, &task) ? task.parent : 0;
+    for (int i = 0, traced = 0; i < job->local_count; i++) {
+        if (job->local[i].pid == ancestor) return 0;
+        int pid = parent_of(job->local[i].pid), distance = 1;
+        if (pid == traced) continue;
+        for (traced = pid; pid > 0 && pid != ancestor; distance++) pid = parent_of(pid);
         if (pid == ancestor) nearest = WF_MIN(nearest, distance);
     }
     return nearest;

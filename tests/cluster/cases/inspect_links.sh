@@ -32,10 +32,11 @@ cut_between_others() {
 (cut_between_others)
 
 # The first address of n2 leads nowhere, and the listeners keep to their ports.
-ip -n n2 address add 10.77.0.99/24 dev eth0
+ip -n n2 link add dead up type veth peer name end && ip -n n2 link set end up
+ip -n n2 address add 10.77.0.99/32 dev dead
 on n2 nft 'add table ip cut; add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip daddr 10.77.0.99 drop'
 hosts_option=(--host 'n1,n2')
-WEFT_IFACE=10.77.0.99/32,10.77.0.0/24 WEFT_PORT_RANGE=50000-50003 judged tag 2 '^rank 1 waits for tag 7, but holds'
+WEFT_IFACE=dead,eth0 WEFT_PORT_RANGE=50000-50003 judged tag 2 '^rank 1 waits for tag 7, but holds'
 on n2 ss -Hltnp | grep '"stall"' | awk '{ print $4 }' >ports
 ! grep -v ':5000[0-3]$' ports || fail "a rank listens outside WEFT_PORT_RANGE"
 
