@@ -30,6 +30,7 @@ def pickle_trips(data: bytearray, trips: int) -> None:
 def one_way_us(run: Callable[[bytearray, int], None], size: int) -> float:
     data, trips = bytearray(b"x" * size), 1
     while True:
+        world.Barrier()
         start = MPI.Wtime()
         run(data, trips)
         took: float = world.bcast(MPI.Wtime() - start)
