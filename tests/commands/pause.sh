@@ -9,18 +9,19 @@ job=$!
 trap 'kill $job 2>/dev/null || true' EXIT
 advances() { eventually has_lines $(($(wc -l <rounds) + 2)) rounds; }
 
-# Shared memory, ring's sockets, and TCP sockets other than the one that leads to PMIx's server.
+# Shared memory, ring's sockets, and more TCP sockets than the one that leads each rank to PMIx's server.
 endpoints() {
-    local pid
-    while read -r pid; do
-        grep -hE 'weft-ring|/dev/shm/' "/proc/$pid/maps" || true
-        find "/proc/$pid/fd" -lname '*weft-ring*' -o -lname '/dev/shm/*'
-        ss -Hxap | grep "weft-ring.*pid=$pid," || true
-        ss -Htap | grep "pid=$pid," | tail -n +2
-    done <pids
+    local ranks
+    mapfile -t ranks < <(sed 's|^|/proc/|' pids)
+    find "${ranks[@]/%//fd}" -type l -printf '%l\n' >open 2>/dev/null || true
+    grep -hE 'weft-ring|/dev/shm/' open "${ranks[@]/%//maps}" || true
+    sed -n 's/^socket:\[\(.*\)\]$/\1/p' open >sockets
+    grep -wFf sockets /proc/net/unix | grep weft-ring || true
+    ss -Htae | grep -wFf <(sed 's/^/ino:/' sockets) | tail -n +$((${#ranks[@]} + 1))
 }
 
-all_asleep() { ! sed 's|.*|/proc/&/task|' pids | xargs grep -rq --include=status '^State:.R'; }
+# shellcheck disable=SC2046
+all_asleep() { ! grep -q '^State:.R' $(sed 's|.*|/proc/&/task/*/status|' pids); }
 
 eventually has_lines 1 rounds
 [ -n "$(endpoints)" ] || fail "the test sees no endpoints"
