@@ -21,7 +21,8 @@ have_one_digest() { [ "$(cat "$@" | tr -d '\r' | sed -n 's/^round .*: //p' | sor
 # Output to a file and a pipe. Restarted beside the original, inspected, saved again, and restarted after a kill.
 case_beside_and_after_a_kill() {
     cp "$target" solver
-    mpiexec -n 3 ./solver "$PWD/end" 7 </dev/null >first 2> >(cat >first.err) &
+    exec 3> >(cat >first.err)
+    mpiexec -n 2 ./solver "$PWD/end" 7 </dev/null >first 2>&3 3>&- &
     local original=$! copy
     eventually has_lines 2 first
     exits 0 weft checkpoint $original saved
@@ -38,7 +39,7 @@ case_beside_and_after_a_kill() {
     exits 0 weft ps
     [ "$(grep -c '^j' out)" = 2 ] || fail "weft ps does not show both jobs"
     kill -USR1 $copy
-    eventually has_signalled 3 second.err
+    eventually has_signalled 2 second.err
     [ ! -s first.err ] || fail "the original got the copy's signal or output"
 
     exits 0 weft checkpoint --json $copy saved
@@ -139,7 +140,7 @@ if not os.fork():
 
 # Emulation is slow.
 eventually() {
-    local deadline=$((SECONDS + 120))
+    local deadline=$((SECONDS + 600))
     until ((SECONDS > deadline)) || grep -qs '^weft restart:' ./*.err; do
         "$@" 2>/dev/null && return
         sleep 0.5

@@ -124,12 +124,9 @@ static void note_output(pid_t pid, const char *link, json_t *outputs)
 
 void files_note_outputs(const struct tree *tree, struct manifest *manifest)
 {
-    char pattern[32];
     manifest->outputs = allocated(json_object());
     for (size_t i = 0; i < tree->count; i++) {
-        glob_t links = {0};
-        snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", tree->pids[i]);
-        glob(pattern, GLOB_NOSORT, NULL, &links);
+        glob_t links = list_descriptors(tree->pids[i]);
         for (size_t j = 0; j < links.gl_pathc; j++) note_output(tree->pids[i], links.gl_pathv[j], manifest->outputs);
         globfree(&links);
     }
@@ -139,14 +136,14 @@ void files_note_outputs(const struct tree *tree, struct manifest *manifest)
     }
 }
 
-/* The job writes on from where it was, over what it wrote later. */
+/* The job writes on from where it was, over what it wrote later. Its original may be writing at this moment. */
 static wf_status substitute_output(const char *path, json_t *state, struct criu *restore)
 {
     json_int_t position, bytes;
     int flags;
     struct stat file;
-    if (json_unpack(state, "{si sI sI}", "flags", &flags, "position", &position, "bytes", &bytes) || stat(path, &file) ||
-        file.st_size <= bytes)
+    if (json_unpack(state, "{si sI sI}", "flags", &flags, "position", &position, "bytes", &bytes) ||
+        stat(path, &file) || file.st_size < bytes)
         return WF_OK;
     int output = open(path, flags & ~(O_CREAT | O_TRUNC));
     if (output < 0 || lseek(output, position, SEEK_SET) < 0) return wf_fail(WF_ERR_SYSTEM, "cannot open %s: %m", path);
@@ -167,12 +164,14 @@ wf_status files_substitute(const struct folder *folder, struct criu *restore)
     const char *key;
     json_t *value;
     wf_status status = WF_OK;
-    json_object_foreach (folder->manifest.code, key, value) {
+    json_object_foreach(folder->manifest.code, key, value)
+    {
         char *path = path_of_key(key);
         if (!status && json_is_string(value)) status = substitute_code(folder, path, json_string_value(value), restore);
         free(path);
     }
-    json_object_foreach (folder->manifest.outputs, key, value) {
+    json_object_foreach(folder->manifest.outputs, key, value)
+    {
         char *path = path_of_key(key);
         if (!status) status = substitute_output(path, value, restore);
         free(path);

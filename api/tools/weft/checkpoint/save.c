@@ -79,7 +79,8 @@ static wf_status check_alone(const struct saving *saving, const struct tree *tre
     if (status) return status;
     for (size_t i = 0; i < count; i++)
         if (jobs[i].id != saving->job->id && tree_holds(tree, jobs[i].local->pid))
-            status = wf_fail(WF_ERR_STATE, "it shares its mpiexec with another job, which it spawned or was spawned by");
+            status =
+                wf_fail(WF_ERR_STATE, "it shares its mpiexec with another job, which it spawned or was spawned by");
     wf_jobs_free(jobs, count);
     return status;
 }
@@ -94,7 +95,8 @@ static wf_status pause_job(struct saving *saving)
     if (status) return status;
     saving->must_resume = !answer.was_paused;
     if (answer.launcher == WF_OTHER_LAUNCHER)
-        return wf_fail(WF_ERR_UNSUPPORTED, "only a job that Weft's own mpiexec runs, or one with no launcher, can be saved");
+        return wf_fail(WF_ERR_UNSUPPORTED,
+                       "only a job that Weft's own mpiexec runs, or one with no launcher, can be saved");
     saving->root = answer.launcher == WF_NO_LAUNCHER ? rank : tree_find_mpiexec(rank);
     return saving->root ? WF_OK : wf_fail(WF_ERR_STATE, "its ranks do not descend from its mpiexec");
 }
@@ -214,7 +216,7 @@ static wf_status describe_job(struct saving *saving)
     manifest->job = wf_control_own_job(&saving->job->local->name);
     manifest->ranks = saving->job->size;
     manifest->root_pid = inner_pid(saving->root);
-    manifest->streams = streams_describe(saving->root, &saving->criu);
+    manifest->streams = streams_describe(&tree, &saving->criu);
     wf_status status = tree_holds(&tree, getpid()) ? wf_fail(WF_ERR_STATE, "this command is itself a part of the job")
                                                    : check_alone(saving, &tree);
     if (!status) status = files_save_code(&tree, &saving->folder);

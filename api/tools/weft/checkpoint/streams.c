@@ -29,14 +29,32 @@ static bool is_terminal(const char *path)
     return terminal;
 }
 
+/* A shell's >(filter) is a child of mpiexec, and is saved with it. A link's mode tells how its file was opened. */
+static bool holds_other_end(const struct tree *tree, const struct stat *pipe, int descriptor)
+{
+    mode_t other_end = descriptor == STDIN_FILENO ? S_IWUSR : S_IRUSR;
+    bool held = false;
+    for (size_t i = 0; i < tree->count && !held; i++) {
+        glob_t links = list_descriptors(tree->pids[i]);
+        for (size_t j = 0; j < links.gl_pathc && !held; j++) {
+            struct stat file, link;
+            held = stat(links.gl_pathv[j], &file) == 0 && file.st_dev == pipe->st_dev && file.st_ino == pipe->st_ino &&
+                   lstat(links.gl_pathv[j], &link) == 0 && (link.st_mode & (S_IRUSR | S_IWUSR)) == other_end;
+        }
+        globfree(&links);
+    }
+    return held;
+}
+
 static json_t *entry(const char *kind, const char *name)
 {
     return json_pack("{ss so}", "kind", kind, "name", path_to_json(name));
 }
 
 /* CRIU itself reopens devices, and a file that is being read. */
-static json_t *describe(pid_t root, int descriptor, struct criu *dump)
+static json_t *describe(const struct tree *tree, int descriptor, struct criu *dump)
 {
+    pid_t root = tree->pids[0];
     static const char deleted[] = " (deleted)";
     char link[48], name[PATH_MAX] = "";
     struct stat file;
@@ -45,6 +63,7 @@ static json_t *describe(pid_t root, int descriptor, struct criu *dump)
     if (length <= 0 || stat(link, &file)) return json_null();
     if (*name == '/' && !file.st_nlink && (size_t)length > strlen(deleted)) name[length - strlen(deleted)] = '\0';
 
+    if (S_ISFIFO(file.st_mode) && holds_other_end(tree, &file, descriptor)) return json_null();
     if (S_ISFIFO(file.st_mode) || (S_ISREG(file.st_mode) && descriptor != STDIN_FILENO)) return entry("pipe", name);
     if (S_ISSOCK(file.st_mode)) {
         criu_add(dump, "--external=unix[%ju]", (uintmax_t)file.st_ino);
@@ -58,10 +77,10 @@ static json_t *describe(pid_t root, int descriptor, struct criu *dump)
     return entry("terminal", name);
 }
 
-json_t *streams_describe(pid_t root, struct criu *dump)
+json_t *streams_describe(const struct tree *tree, struct criu *dump)
 {
     json_t *streams = allocated(json_array());
-    for (int i = 0; i < STREAM_COUNT; i++) json_array_append_new(streams, allocated(describe(root, i, dump)));
+    for (int i = 0; i < STREAM_COUNT; i++) json_array_append_new(streams, allocated(describe(tree, i, dump)));
     return streams;
 }
 

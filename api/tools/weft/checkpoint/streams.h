@@ -6,11 +6,12 @@
 #include <pthread.h>
 
 #include "api/tools/weft/checkpoint/criu.h"
+#include "api/tools/weft/checkpoint/tree.h"
 
 enum { STREAM_COUNT = 3 };
 
 /* For the manifest. Also tells CRIU not to look for their other ends. */
-json_t *streams_describe(pid_t root, struct criu *dump);
+json_t *streams_describe(const struct tree *tree, struct criu *dump);
 
 struct stand_in {
     int ours, theirs; /* -1 if the stream needs none, or is written to the same one as an earlier. */

@@ -48,6 +48,15 @@ static glob_t list_threads(pid_t pid, const char *file)
     return found;
 }
 
+glob_t list_descriptors(pid_t pid)
+{
+    char pattern[32];
+    glob_t found = {0};
+    snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", pid);
+    glob(pattern, GLOB_NOSORT, NULL, &found);
+    return found;
+}
+
 static void add_children(struct tree *tree, const char *path)
 {
     FILE *children = fopen(path, "re");

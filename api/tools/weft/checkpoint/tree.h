@@ -1,6 +1,7 @@
 /* The processes that a checkpoint holds: mpiexec and all below it, or a program that runs alone. */
 #pragma once
 
+#include <glob.h>
 #include <sys/types.h>
 
 #include "providers-glue/status.h"
@@ -18,6 +19,9 @@ bool tree_holds(const struct tree *tree, pid_t pid);
 
 /* The highest number that a thread of it has, as it sees itself. */
 int tree_last_pid(const struct tree *tree);
+
+/* The links in /proc/PID/fd. */
+glob_t list_descriptors(pid_t pid);
 
 /* A process's number in its own namespace. */
 pid_t inner_pid(pid_t pid);
