@@ -21,8 +21,8 @@ enum { STREAM = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 static socklen_t make_address(const struct wf_control_name *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, NAME_FORMAT, geteuid(), wf_control_own_job(name),
-                          name->rank, name->size, name->salt);
+    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, NAME_FORMAT, geteuid(),
+                          wf_control_own_job(name), name->rank, name->size, name->salt);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 

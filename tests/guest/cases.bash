@@ -174,9 +174,9 @@ second_cable() {
     "$pair" client
 
     enter blocked
-    ip rule add ipproto udp blackhole
+    iptables -A INPUT -p udp -j DROP
     ! "$pair" client 2>err || fail 'it got through'
-    ip rule delete ipproto udp blackhole
+    iptables -F
     touch over
     says 'on guest1.*verbs .* to 192.0.2.1:[0-9]+: it answers over TCP, but the RDMA device gets no connection'
 

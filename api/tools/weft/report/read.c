@@ -75,7 +75,7 @@ static const char *read_name(struct reader *reader)
     char *name = next_word(reader), *to = name;
     for (const char *at = name; *at; at++) {
         bool escaped = *at == '\\' && strspn(at + 1, "01234567") >= 3;
-        *to++ = escaped ? (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0')) : *at;
+        *to++ = (char)(escaped ? (at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0') : *at);
         if (escaped) at += 3;
     }
     *to = '\0';
