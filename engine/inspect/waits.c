@@ -41,7 +41,7 @@ int64_t wf_time_waited(int64_t now)
 WF_NOINLINE void wf_note_empty_polls(unsigned count, int64_t now)
 {
     struct wf_polling *polling = &wf_waits.polling;
-    bool goes_on = count > polling->count && polling->completions == wf_requests.completions;
+    bool goes_on = polling->since && count > polling->count && polling->completions == wf_requests.completions;
     bool tight = goes_on && now - polling->latest < (count - polling->count) * TIGHT_POLL;
     int64_t end = wf_meter.on ? wf_now() : now;
     if (wf_meter.on && wf_list_is_empty(&wf_waits.slow)) waited += end - (tight ? polling->latest : now);
