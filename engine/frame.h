@@ -6,15 +6,15 @@
 enum { WF_WIRE_VERSION = 2, WF_MOST_PUSHED = WF_MIB };
 
 enum wf_frame_kind {
-    WF_FRAME_MESSAGE, /* A whole message. */
-    WF_FRAME_OFFER,   /* A message's envelope, and a wf_offer. */
-    WF_FRAME_PUSH,    /* The next data of the latest offer, sent unasked. */
-    WF_FRAME_ANSWER,  /* A wf_answer to the offer named in `value`. */
-    WF_FRAME_STREAM,  /* The next data that an answer asked for, of the offer named in `value`. */
-    WF_FRAME_CANCEL,  /* Withdraws the offer named in `value`, unless it is too late. */
-    WF_FRAME_CREDIT,  /* Adds `value` to the sender's credit. */
-    WF_FRAME_HELLO,   /* Opens a link: the receiver's secret in `value`, and the sender's card. */
-    WF_FRAME_GOODBYE, /* The last frame of a link. */
+    WF_FRAME_MESSAGE,   /* A whole message. */
+    WF_FRAME_OFFER,     /* A message's envelope, and a wf_offer. */
+    WF_FRAME_PUSH,      /* The next data of the latest offer, sent unasked. */
+    WF_FRAME_ANSWER,    /* A wf_answer to the offer named in `value`. */
+    WF_FRAME_STREAM,    /* The next data that an answer asked for, of the offer named in `value`. */
+    WF_FRAME_CANCEL,    /* Withdraws the offer named in `value`, unless it is too late. */
+    WF_FRAME_CREDIT,    /* Adds `value` to the sender's credit. */
+    WF_FRAME_HELLO,     /* Opens a link: the receiver's secret in `value`, and the sender's card. */
+    WF_FRAME_GOODBYE,   /* The last frame of a link. */
     WF_FRAME_ROLL_CALL, /* Before a pause: see roll_call.c. */
 };
 

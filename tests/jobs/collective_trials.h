@@ -210,7 +210,7 @@ static int alltoall(struct trial *t, enum layout layout)
     }
     if (layout == PLAIN) return CALL(t, Alltoall, Ialltoall, ONE(t->send), ONE(t->receive), t->comm);
     if (layout == VARYING) return CALL(t, Alltoallv, Ialltoallv, SOME(t->send), SOME(t->receive), t->comm);
-    return CALL(t, Alltoallw, Ialltoallw, EACH(t->send), EACH(t->receive), t->comm);
+    return CALL(t, Alltoallw, Ialltoallw, EACH (t->send), EACH (t->receive), t->comm);
 }
 
 static uint64_t add(uint64_t left, uint64_t right)

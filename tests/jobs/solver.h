@@ -65,9 +65,12 @@ static inline void start_trade(struct solver *s, int side, MPI_Request *requests
         int arriving_count;
         MPI_Datatype arriving_type;
     } parts[] = {
-        {&h->corner, 1, MPI_DOUBLE, 1, MPI_DOUBLE},        {h->slab, s->points, MPI_DOUBLE, s->points, MPI_DOUBLE},
-        {h->row, COLUMNS, MPI_DOUBLE, COLUMNS, MPI_DOUBLE}, {h->alternate, 1, s->alternate, 1, s->alternate},
-        {h->column, 1, s->column, s->rows, MPI_DOUBLE},    {h->band, 10 * COLUMNS, MPI_DOUBLE, 10 * COLUMNS, MPI_DOUBLE},
+        {&h->corner, 1, MPI_DOUBLE, 1, MPI_DOUBLE},
+        {h->slab, s->points, MPI_DOUBLE, s->points, MPI_DOUBLE},
+        {h->row, COLUMNS, MPI_DOUBLE, COLUMNS, MPI_DOUBLE},
+        {h->alternate, 1, s->alternate, 1, s->alternate},
+        {h->column, 1, s->column, s->rows, MPI_DOUBLE},
+        {h->band, 10 * COLUMNS, MPI_DOUBLE, 10 * COLUMNS, MPI_DOUBLE},
     };
     for (size_t i = 0; i < LENGTH(parts); i++) {
         MPI_Isend(s->p, parts[i].count, parts[i].type, side ? s->before : s->after, side, MPI_COMM_WORLD, requests++);
@@ -129,8 +132,8 @@ static inline uint64_t digest(const double *values, int count)
     return random_next(&state);
 }
 
-/* Solves the same system each time, and returns a digest of all ranks' results. Some messages stay unmatched, and a long
- * collective runs, from its start to its end. */
+/* Solves the same system each time, and returns a digest of all ranks' results. Some messages stay unmatched, and a
+ * long collective runs, from its start to its end. */
 static inline uint64_t solve(struct solver *s)
 {
     uint64_t seed = (uint64_t)s->rank, result;

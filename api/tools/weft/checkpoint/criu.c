@@ -42,7 +42,8 @@ static bool is_installed(int log)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
-    bool started = !posix_spawnp(&pid, "criu", &actions, NULL, (char *[]){(char[]){"criu"}, (char[]){"-V"}, NULL}, environ);
+    bool started =
+        !posix_spawnp(&pid, "criu", &actions, NULL, (char *[]){(char[]){"criu"}, (char[]){"-V"}, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (started) waitpid(pid, NULL, 0);
     return started;
@@ -124,7 +125,8 @@ static wf_status explain(FILE *log, int wait_status)
     for (int shown = 0; getline(&line, &size, log) > 0;) {
         if (!tells_of_failure(line)) continue;
         if (!symptom) symptom = find_symptom(line);
-        if (shown++ < MOST_ERRORS_SHOWN) wf_set_last_error("%s\n  %.*s", wf_last_error(), (int)strcspn(line, "\n"), line);
+        if (shown++ < MOST_ERRORS_SHOWN)
+            wf_set_last_error("%s\n  %.*s", wf_last_error(), (int)strcspn(line, "\n"), line);
     }
     free(line);
     if (symptom) return wf_fail(symptom->status, "%s. CRIU says:%s", symptom->meaning, wf_last_error());

@@ -212,7 +212,8 @@ static wf_status verify(const struct folder *folder)
     int64_t done = 0, bytes;
     uint64_t hash;
     progress_step("Checking the checkpoint", folder_bytes(folder));
-    json_object_foreach (folder->manifest.contents, name, entry) {
+    json_object_foreach(folder->manifest.contents, name, entry)
+    {
         json_int_t expected = json_integer_value(json_object_get(entry, "bytes"));
         if (!read_file(folder->images, name, false, done, &bytes, &hash))
             return wf_fail(WF_ERR_ARG, "it is damaged: cannot read %s: %m", name);

@@ -63,7 +63,8 @@ wf_status manifest_write(const struct manifest *manifest, int file)
     json_object_set_new(fields, "written_by", json_string(PACKAGE_STRING));
     json_object_set_new(fields, "checksum", hash_to_json(checksum_of(fields)));
     char *text = allocated(json_dumps(fields, JSON_INDENT(1)));
-    wf_status status = dprintf(file, "%s\n", text) < 0 ? wf_fail(WF_ERR_SYSTEM, "cannot write the manifest: %m") : WF_OK;
+    wf_status status =
+        dprintf(file, "%s\n", text) < 0 ? wf_fail(WF_ERR_SYSTEM, "cannot write the manifest: %m") : WF_OK;
     free(text);
     json_decref(fields);
     return status;

@@ -35,12 +35,13 @@ static error_t take_option(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp argp = {
-    .options = (const struct argp_option[]){{.name = "json", .key = 'j', .doc = "begin the output with a line of JSON"},
-                                            {0}},
+    .options =
+        (const struct argp_option[]){{.name = "json", .key = 'j', .doc = "begin the output with a line of JSON"}, {0}},
     .parser = take_option,
     .args_doc = "DIR",
-    .doc = "Runs a job on from the checkpoint in the folder DIR. The job gets this command's input, output and signals, "
-           "and gives it its exit status.",
+    .doc =
+        "Runs a job on from the checkpoint in the folder DIR. The job gets this command's input, output and signals, "
+        "and gives it its exit status.",
 };
 
 /* ---- Restoring ---- */
@@ -61,7 +62,8 @@ static wf_status try_restoring(struct restarting *restarting)
     struct revival revival = {&folder->manifest, &criu, restarting->stand_ins, &restarting->signals,
                               restarting->own_network};
     wf_status status = criu_prepare(&criu, "restore", folder->images);
-    if (!status) progress_step(revival.own_network ? "Restoring the job, in a network of its own" : "Restoring the job", 0);
+    if (!status)
+        progress_step(revival.own_network ? "Restoring the job, in a network of its own" : "Restoring the job", 0);
     criu_add(&criu, "--restore-detached");
     criu_add(&criu, "--leave-stopped");
     if (!status) status = files_substitute(folder, &criu);

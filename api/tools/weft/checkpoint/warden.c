@@ -49,7 +49,8 @@ static wf_status furnish(const struct revival *revival)
 {
     if (setsid() < 0 || unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) ||
         mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) ||
-        !skip_pids(revival->manifest->last_pid) || (revival->own_network && (unshare(CLONE_NEWNET) || !raise_loopback())))
+        !skip_pids(revival->manifest->last_pid) ||
+        (revival->own_network && (unshare(CLONE_NEWNET) || !raise_loopback())))
         return wf_fail(WF_ERR_SYSTEM, "cannot make namespaces for the job: %m");
     return WF_OK;
 }
