@@ -13,7 +13,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md autogen.sh list-sources dev .clang-format .clang-tidy .gitignore $(other_files)
+EXTRA_DIST = README.md CHANGELOG.md autogen.sh list-sources dev .clang-format .clang-tidy .gitignore $(other_files)
 
 include sources.am
 include api/native/build.am

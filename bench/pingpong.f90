@@ -1,4 +1,4 @@
-! pingpong.c in Fortran, with the same work and the same table.
+! The work of `weft-bench pingpong`, through Fortran.
 program pingpong
     use mpi
     implicit none

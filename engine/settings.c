@@ -50,7 +50,9 @@ static const struct setting table[] = {
     {"WEFT_REPORT", TEXT, "", "A file in which to record who sent how much to whom, for 'weft report'.",
      .text = &wf_settings.report},
     {"WEFT_CC", TEXT, "", "The compiler that mpicc runs, if not the one that built Weft.",
-     .text = &wf_settings.compiler},
+     .text = &wf_settings.c_compiler},
+    {"WEFT_CXX", TEXT, "", "The same for mpicxx.", .text = &wf_settings.cxx_compiler},
+    {"WEFT_FC", TEXT, "", "The same for mpifort.", .text = &wf_settings.fortran_compiler},
 };
 
 /* Weft sets these itself, for the processes that it starts. */

@@ -13,7 +13,8 @@ struct wf_settings {
     int64_t unmatched_bytes;
     int64_t spin_us;
     int64_t timeout_s;
-    char *interface, *port_range, *name_folder, *compiler, *report; /* NULL when not set. */
+    char *interface, *port_range, *name_folder, *report; /* NULL when not set, as are the next. */
+    char *c_compiler, *cxx_compiler, *fortran_compiler;
 };
 
 extern struct wf_settings wf_settings;

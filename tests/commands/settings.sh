@@ -25,6 +25,9 @@ grep -q "WEFT_SPIN is 'long', but takes a whole number" err || fail "the setting
 ! WEFT_PROVIDER=tcp WEFT_IFACE=none0 ./ring >out 2>err || fail "a missing interface did not stop the job"
 says 'WEFT_IFACE=none0 matches no interface .* lo \(127.0.0.1\)'
 
+WEFT_CC=cc WEFT_CXX=c++ WEFT_FC=gfortran exits 0 ./ring
+[ ! -s err ] || fail "the wrappers' settings draw a warning"
+
 WEFT_PROVIDR=tcp weft_iface=lo exits 0 mpiexec -n 3 ./ring
 says 'WEFT_PROVIDR is not a setting .* nearest is WEFT_PROVIDER'
 says 'weft_iface is not a setting .* nearest is WEFT_IFACE'
