@@ -8,7 +8,7 @@ static void read_card(const void *bytes, size_t size)
     if (wf_card_read(bytes, size, &card)) return;
     REQUIRE(card.job && card.rank >= 0 && card.pid > 0 && card.first_credit >= 0);
     REQUIRE(strnlen(card.host, sizeof card.host) < sizeof card.host && !strpbrk(card.host, "\033\n"));
-    REQUIRE(!wf_card_read(&card, sizeof card, &again) && memcmp(&card, &again, sizeof card) == 0);
+    REQUIRE(!wf_card_read(&card, sizeof card, &again) && same_card(&card, &again));
     (void)wf_reach_provider(wf_reach_of_card(&card), wf_reach_of_card(&card));
     if (card.stock != WF_PROVIDER_TCP) return;
     struct wf_paths paths;

@@ -62,3 +62,9 @@ static inline struct wf_card stranger(uint64_t job, int rank)
     memset(card.local_address, 0, sizeof card.local_address);
     return card;
 }
+
+/* A card travels as bytes, so those of its union count whichever member is in use. */
+static inline bool same_card(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct wf_card)) == 0;
+}

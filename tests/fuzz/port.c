@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wf_port_write(&written, text);
     bool sound = !wf_card_read(&written.owner, sizeof card, &card);
     REQUIRE(wf_port_read(text, &read) == (sound ? WF_OK : WF_ERR_PORT));
-    REQUIRE(!sound || (read.number == written.number && memcmp(&read.owner, &card, sizeof card) == 0));
+    REQUIRE(!sound || (read.number == written.number && same_card(&read.owner, &card)));
 
     char *digits = strchr(text, '.') + 1;
     size_t place = take_byte(&input) % strlen(digits);

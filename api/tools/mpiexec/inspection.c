@@ -79,18 +79,20 @@ static bool run(const char *path, char **command)
     return status == 0;
 }
 
-static void add_launcher(struct words *command)
+/* False if the job needs none. */
+static bool add_launcher(struct words *command)
 {
     const struct layout *layout = inspection.layout;
     const struct host *first = layout->hosts ? layout->hosts[0] : NULL;
     if (layout->starter == BY_SRUN) {
         WORDS_ADD(command, "srun", "--overlap", "--mpi=none", "--nodes=1", "--ntasks=1", "--distribution=block",
                   first ? new_text("--nodelist=%s", first->name) : "--relative=0");
-    } else if (first) {
+    } else if (layout->starter != BY_MPIEXEC && first) {
         WORDS_ADD(command, "prterun", "--allow-run-as-root", "--bind-to", "none", "-n", "1", "--host",
                   first->user ? new_text("%s@%s", first->user, first->name) : first->name);
         words_add_all(command, (const char *const *)inspection.options->for_prterun.list);
     }
+    return command->list;
 }
 
 /* Here, or if no rank is here, on the host of rank 0. */
@@ -101,8 +103,7 @@ static void run_weft(const char *const *arguments)
     if (!self) return;
     words_add(&here, new_text("%s/weft", dirname(self)));
     words_add_all(&here, arguments);
-    if (!run(here.list[0], here.list) && inspection.layout->starter != BY_MPIEXEC) {
-        add_launcher(&there);
+    if (!run(here.list[0], here.list) && add_launcher(&there)) {
         words_add_all(&there, (const char *const *)here.list);
         run(inspection.layout->launcher.executable, there.list);
     }

@@ -71,7 +71,7 @@ struct map {
 static struct map make_map(const struct report *report, struct selection selection)
 {
     int ranks = ranks_per_block(report), blocks = count_blocks(report);
-    struct map map = {selection, blocks, scratch((size_t)(blocks * blocks), sizeof *map.cells), UINT64_MAX, 0};
+    struct map map = {selection, blocks, scratch((size_t)blocks * (size_t)blocks, sizeof *map.cells), UINT64_MAX, 0};
     EACH (flow, report->flows)
         if (flow->from >= 0 && flow->to >= 0)
             map.cells[flow->from / ranks * blocks + flow->to / ranks] += amount_of(selection, flow);

@@ -25,8 +25,8 @@ struct survey {
 };
 
 #define EACH_NEED(need, view, wait)                                                                                    \
-    for (const struct wf_need_fact *need = (view)->needs.at + (wait)->first_need,                                      \
-                                   *need##_end = need + (wait)->need_count; /* NOLINT */                               \
+    for (const struct wf_need_fact *(need) = (view)->needs.at + (wait)->first_need,                                    \
+                                   *need##_end = (need) + (wait)->need_count;                                          \
          (need) < need##_end; (need)++)
 
 struct survey survey_take(const struct wf_seen_job *job, int64_t patience);
