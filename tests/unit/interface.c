@@ -122,7 +122,7 @@ Test(interface, offers_all_but_loopback_unless_one_is_named)
 Test(interface, keeps_room_for_both_families)
 {
     struct entry many[22] = {[20] = {"eth1", "2001:db8::1", IFF_RUNNING}};
-    char addresses[20][16];
+    char addresses[20][24];
     for (int i = 0; i < 20; i++) {
         snprintf(addresses[i], sizeof addresses[i], "10.%d.0.1", i);
         many[i] = (struct entry){"eth0", addresses[i], IFF_RUNNING};
