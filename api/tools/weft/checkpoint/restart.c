@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/tools/weft/checkpoint/files.h"
 #include "api/tools/weft/checkpoint/progress.h"
 #include "api/tools/weft/checkpoint/warden.h"
 #include "api/tools/weft/job.h"
@@ -59,14 +58,12 @@ static wf_status try_restoring(struct restarting *restarting)
 {
     const struct folder *folder = &restarting->folder;
     struct criu criu;
-    struct revival revival = {&folder->manifest, &criu, restarting->stand_ins, &restarting->signals,
-                              restarting->own_network};
+    struct revival revival = {folder, &criu, restarting->stand_ins, &restarting->signals, restarting->own_network};
     wf_status status = criu_prepare(&criu, "restore", folder->images);
     if (!status)
         progress_step(revival.own_network ? "Restoring the job, in a network of its own" : "Restoring the job", 0);
     criu_add(&criu, "--restore-detached");
     criu_add(&criu, "--leave-stopped");
-    if (!status) status = files_substitute(folder, &criu);
     if (!status) status = stand_ins_open(folder->manifest.streams, &criu, restarting->stand_ins);
     if (!status && (status = warden_start(&revival, &restarting->warden))) stand_ins_close(restarting->stand_ins);
     criu_free(&criu);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "api/tools/weft/checkpoint/files.h"
 #include "engine/inspect/pausing.h"
 
 #define TIME_TO_RESUME (60 * WF_SECOND)
@@ -49,7 +50,7 @@ static wf_status furnish(const struct revival *revival)
 {
     if (setsid() < 0 || unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) ||
         mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) ||
-        !skip_pids(revival->manifest->last_pid) ||
+        !skip_pids(revival->folder->manifest.last_pid) ||
         (revival->own_network && (unshare(CLONE_NEWNET) || !raise_loopback())))
         return wf_fail(WF_ERR_SYSTEM, "cannot make namespaces for the job: %m");
     return WF_OK;
@@ -61,7 +62,8 @@ static wf_status restore(const struct revival *revival)
 {
     struct criu *criu = revival->criu;
     wf_status status = furnish(revival);
-    if (status) return status;
+    /* Files are opened only now, so that a later checkpoint finds them among this namespace's mounts. */
+    if (status || (status = files_substitute(revival->folder, criu))) return status;
     int input = stand_ins_open_input(revival->stand_ins);
     if (input < 0 || (criu->pid = fork()) < 0) return wf_fail(WF_ERR_SYSTEM, "cannot make a process: %m");
     if (criu->pid == 0) criu_become(criu, input);
@@ -70,13 +72,14 @@ static wf_status restore(const struct revival *revival)
     stand_ins_clear(revival->stand_ins);
     kill(-1, SIGCONT);
     /* Unless it was paused before it was saved, the job also resumes by itself, and may have ended already. */
-    if (wf_job_resume_by_id(revival->manifest->job, TIME_TO_RESUME) == WF_ERR_TIMEOUT) wf_warn("%s", wf_last_error());
+    if (wf_job_resume_by_id(revival->folder->manifest.job, TIME_TO_RESUME) == WF_ERR_TIMEOUT)
+        wf_warn("%s", wf_last_error());
     return WF_OK;
 }
 
 static int watch(const struct revival *revival)
 {
-    pid_t root = revival->manifest->root_pid;
+    pid_t root = revival->folder->manifest.root_pid;
     for (;;) {
         int wait_status, number;
         for (pid_t ended; (ended = waitpid(-1, &wait_status, WNOHANG)) > 0;)

@@ -4,11 +4,11 @@
 
 #include <signal.h>
 
-#include "api/tools/weft/checkpoint/manifest.h"
+#include "api/tools/weft/checkpoint/folder.h"
 #include "api/tools/weft/checkpoint/streams.h"
 
 struct revival {
-    const struct manifest *manifest;
+    const struct folder *folder;
     struct criu *criu;
     struct stand_in *stand_ins;
     const sigset_t *signals; /* Blocked, and to be passed on. */
