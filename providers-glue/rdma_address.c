@@ -8,7 +8,7 @@ struct wf_rdma_address wf_rdma_address_make(const union wf_socket_address *socke
                                             int subnet_bits)
 {
     struct wf_rdma_address address = {
-        .port = wf_address_port(socket), .subnet_bits = (uint8_t)subnet_bits, .kind = kind};
+        .port = wf_address_port(socket), .subnet_bits = (uint8_t)subnet_bits, .kind = kind & 3};
     union wf_socket_address mapped = wf_address_mapped(socket);
     memcpy(address.host, wf_address_host(&mapped), sizeof address.host);
     return address;
