@@ -23,6 +23,7 @@ static void initialise(struct wf_schedule *s, struct wf_comm *comm, const struct
     s->side_tag = WF_UNLIKELY(comm->side) ? take_tag(comm->side, later) : 0;
     s->status = WF_OK;
     s->recording = later != NULL;
+    s->keeps_cpu = false;
     s->flags = later ? WF_COLLECTIVE : WF_COLLECTIVE | WF_ATTENDED;
     s->reduction = reduction;
     s->cause = NULL;
@@ -143,7 +144,7 @@ void wf_schedule_finish_transfer(struct wf_schedule *s)
 void wf_run_wait(struct wf_schedule *s)
 {
     while (s->transfer_count) {
-        (void)wf_wait(s->transfers[s->transfer_count - 1].request);
+        wf_await(s->transfers[s->transfer_count - 1].request, s->keeps_cpu);
         wf_schedule_finish_transfer(s);
     }
 }

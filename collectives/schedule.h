@@ -26,6 +26,7 @@ struct wf_schedule {
     int tag, side_tag;
     wf_status status;
     bool recording, on_heap;
+    bool keeps_cpu; /* While it waits. */
     unsigned flags; /* Of its messages. */
     const struct wf_reduction *reduction;
     char *cause;            /* Of the first failure. */

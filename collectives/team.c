@@ -1,5 +1,7 @@
 #include "collectives/team.h"
 
+#include <stdlib.h>
+
 #include "collectives/hosts.h"
 #include "collectives/tuning.h"
 #include "engine/baton.h"
@@ -13,11 +15,10 @@ static bool lies_in_this_job(const struct wf_group *group)
     return true;
 }
 
-/* Our mpiexec tells all ranks of a job the same. Under another launcher each has guessed, and they may differ. */
 static enum wf_spread spread_on_one_host(void)
 {
     if (wf_tuning.cpus) return wf_tuning.cpus == WF_CPUS_TOO_FEW ? WF_CROWDED : WF_ONE_HOST;
-    return wf_engine.job.crowded && wf_launcher_kind() == WF_OWN_MPIEXEC ? WF_CROWDED : WF_ONE_HOST;
+    return wf_engine.job.crowded_cpus ? WF_CROWDED : WF_ONE_HOST;
 }
 
 static wf_status find_job_hosts(const int **job_hosts)
@@ -88,4 +89,32 @@ struct wf_levels wf_team_levels(const struct wf_schedule *s, const struct wf_tea
     levels.leaders.head = root;
     if (levels.host.rank != 0) levels.leaders.rank = WF_NOT_MEMBER;
     return levels;
+}
+
+/* As waiters spread themselves. NULL when memory runs out. */
+static const int *job_cpus(void)
+{
+    static int *cpus;
+    const struct wf_job *job = &wf_engine.job;
+    if (cpus || !(cpus = calloc((size_t)job->size, sizeof *cpus))) return cpus;
+    for (int rank = 0; rank < job->size; rank++) cpus[rank] = (int)((int64_t)rank * job->crowded_cpus / job->size);
+    return cpus;
+}
+
+bool wf_team_levels_by_cpu(struct wf_schedule *s, const struct wf_team *team, struct wf_levels *levels)
+{
+    if (team->spread || wf_tuning.hosts || (wf_tuning.cpus && !wf_tuning.shared_cpus)) return false;
+    const int *cpus = wf_tuning.cpus ? wf_tuning.shared_cpus : job_cpus();
+    if (cpus && !s->hosts) s->hosts = wf_hosts_of(s->comm->local, cpus);
+    if (!s->hosts) wf_schedule_fail(s, wf_no_memory());
+    if (!s->hosts || s->hosts->count == team->size) return false;
+    if (team->size <= WF_MIN(wf_tuning.crowded_direct_ranks, wf_tuning.direct_ranks_per_cpu * s->hosts->count))
+        return false;
+    *levels = wf_team_levels(s, team);
+    return true;
+}
+
+void wf_team_keep_cpu(struct wf_schedule *s, bool keep)
+{
+    s->keeps_cpu = keep && s->comm->local->size == wf_engine.job.size;
 }

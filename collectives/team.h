@@ -81,3 +81,9 @@ struct wf_levels {
 };
 
 struct wf_levels wf_team_levels(const struct wf_schedule *s, const struct wf_team *team);
+
+/* The same for a WF_CROWDED team, with CPUs for hosts. False if too few members are known to share one. */
+bool wf_team_levels_by_cpu(struct wf_schedule *s, const struct wf_team *team, struct wf_levels *levels);
+
+/* Around the steps between those leaders, during which all others on their CPUs wait for them. */
+void wf_team_keep_cpu(struct wf_schedule *s, bool keep);

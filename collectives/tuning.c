@@ -4,6 +4,7 @@ struct wf_tuning wf_tuning = {
     .few_ranks = 8,
     .direct_ranks = 4,
     .crowded_direct_ranks = 8,
+    .direct_ranks_per_cpu = 3,
     .direct_piece_ranks = 32,
     .dense_ranks = 16,
 
@@ -11,6 +12,7 @@ struct wf_tuning wf_tuning = {
     .reduce_bytes = 64 * WF_KIB,
     .allreduce_bytes = 16 * WF_KIB,
     .direct_allreduce_bytes = 2 * WF_KIB,
+    .by_cpu_allreduce_bytes = 256 * WF_KIB,
     .pair_allreduce_bytes = 256 * WF_KIB,
     .gather_block_bytes = 2 * WF_KIB,
     .alltoall_block_bytes = 256,

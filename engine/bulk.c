@@ -92,7 +92,7 @@ bool wf_bulk_receive(struct wf_peer *peer, void *buffer, size_t bytes, wf_bulk_d
     if (!bulk) return false;
     if (register_memory(bulk, buffer, bytes)) return posted(bulk, -FI_ENOMEM);
     /* A stranger cannot guess it. Some providers keep the top bit for themselves. */
-    *tag = (wf_own_card.secret + ++count) & INT64_MAX;
+    *tag = (wf_own_card.secret >> 2) + ++count;
     return posted(bulk, fi_trecv(fabric->ep, buffer, bytes, wf_registration_descriptor(bulk->registration),
                                  FI_ADDR_UNSPEC, *tag, 0, bulk));
 }

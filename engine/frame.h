@@ -49,14 +49,14 @@ static inline bool wf_offer_wants_answer(const struct wf_offer *offer, unsigned 
 
 enum {
     WF_ANSWER_MORE = 1, /* Another answer will follow, so the sender must keep its buffer. */
-    WF_ANSWER_BULK = 2, /* Send the range as one tagged message, not as frames. */
+    WF_ANSWER_BULK = 2, /* Send the range as tagged messages, not as frames. */
     WF_ANSWER_CANCELLED = 4,
 };
 
 /* Replaces any range asked for earlier. An empty one only acknowledges. */
 struct wf_answer {
     uint64_t offset, bytes;
-    uint64_t tag;
+    uint64_t tag, piece_bytes; /* Of bulk. Each piece has the next tag. */
 };
 
 /* Heads each send on a provider that does not tell who sent it. Frames follow, each but the last padded to 8 bytes. */

@@ -43,7 +43,7 @@ void wf_packet_unpack(const char *data, size_t bytes);
 void wf_packet_hurry(struct wf_peer *peer);
 
 /* After a program's send: at once, unless it is part of a burst. */
-void wf_packet_send_or_hold(struct wf_peer *peer);
+void wf_packet_send_or_hold(struct wf_peer *peer, int tag);
 
 /* All that is held is about to leave: because the program waits or tests, or because it has stayed away. */
 void wf_bursts_end(bool program_returned);

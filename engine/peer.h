@@ -15,7 +15,12 @@ enum wf_direction { WF_CLOSED, WF_OPEN, WF_PARTED };
 struct wf_burst {
     int64_t last_send;
     unsigned epoch, length;
+    int tag;         /* Of its first message. */
     unsigned unheld; /* How many sends after the first still leave at once. */
+    struct wf_usual_burst {
+        int tag;
+        unsigned length, repeats;
+    } usual; /* The latest burst of several messages. */
 };
 
 struct wf_peer {

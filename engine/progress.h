@@ -20,6 +20,9 @@ bool wf_wait_until(wf_condition *holds, void *argument, int64_t deadline);
 /* Tells sleeping waiters that their conditions may have changed. */
 void wf_progress_notify(void);
 
+/* `keep_cpu` says that no other rank on this CPU can go on before the request is done, so yielding is no use. */
+void wf_await(struct wf_request *request, bool keep_cpu);
+
 /* Waits for a request and returns wf_request_status(). */
 wf_status wf_wait(struct wf_request *request);
 

@@ -21,19 +21,30 @@ enum { SERVICES, TIMER };
 
 static pthread_t thread;
 static bool running;
-static atomic_bool stopping, parked;
+static atomic_bool stopping, parked, has_work;
 static int services = -1, timer = -1;
 static int64_t timer_expires;
 
 /* ---- Being called for ---- */
 
 /* A timer that is about to expire is put off, so that a program which keeps coming back is never interrupted. */
-void wf_progress_due(int64_t within)
+static void set_timer(int64_t within, bool may_put_off)
 {
     int64_t now = wf_now(), left = timer_expires - now;
-    if (timer < 0 || (left > within / 2 && left <= within)) return;
+    if (timer < 0 || (left > (may_put_off ? within / 2 : 0) && left <= within)) return;
     timer_expires = now + within;
     timerfd_settime(timer, TFD_TIMER_ABSTIME, &(struct itimerspec){.it_value = wf_timespec(timer_expires)}, NULL);
+}
+
+void wf_progress_due(int64_t within)
+{
+    atomic_store_explicit(&has_work, true, memory_order_relaxed);
+    set_timer(within, true);
+}
+
+void wf_progress_due_for_bursts(int64_t within)
+{
+    set_timer(within, !has_work && wf_progress.held_bursts == 1);
 }
 
 void wf_progress_thread_unpark(void)
@@ -65,10 +76,11 @@ static bool doze(struct pollfd *descriptors)
         struct timespec span = wf_timespec(DOZE);
         if (ppoll(descriptors, WF_OTHER_DESCRIPTORS, parked ? NULL : &span, NULL) < 0) continue;
         if (descriptors[SERVICES].revents) return false;
-        bool due = timer_has_expired(descriptors);
+        bool due = timer_has_expired(descriptors) && (atomic_exchange(&has_work, false) || wf_progress.held_bursts);
         bool active = atomic_exchange_explicit(&wf_progress.callers_active, false, memory_order_relaxed);
         if (!caller_is_at_work() && (due || !active)) return true;
-        if (due && wf_progress.watcher == WF_CALLER_WATCHES) return false; /* It sleeps through what others leave. */
+        /* A watcher sleeps through what others leave, and one who yields may not have the core for a long time. */
+        if (due && (wf_progress.watcher == WF_CALLER_WATCHES || wf_progress.yielders)) return false;
     }
     return false;
 }
@@ -102,7 +114,7 @@ static void serve(void)
 {
     wf_progress.passing = true;
     wf_services_run();
-    if (wf_progress.watcher) wf_bursts_end(false);
+    if (wf_progress.watcher || wf_progress.yielders) wf_bursts_end(false);
     wf_progress_pass();
     /* A watcher has not asked a new connection to wake it, and knows nothing of new work. */
     if (wf_progress.watcher)

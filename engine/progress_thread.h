@@ -17,8 +17,16 @@ extern struct wf_progress {
     atomic_bool callers_active; /* One has waited or tested since this was last cleared. */
     atomic_int spinners;
     _Atomic enum wf_watcher watcher; /* Who sleeps on the endpoints' descriptors. */
+    atomic_int yielders, held_bursts;
+    bool held_for_threads; /* A send waits for those of other threads, which have yielded the core. */
     struct wf_list sleepers, errands;
 } wf_progress;
+
+/* Only the holder of the baton writes these counts, so it needs no locked instruction. */
+static inline void wf_progress_count(atomic_int *count, int change)
+{
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + change, memory_order_relaxed);
+}
 
 /* ---- progress.c ---- */
 
@@ -50,6 +58,9 @@ void wf_progress_thread_clean_up(void);
 
 /* Makes the thread look within this time, unless a caller is doing its work then. */
 void wf_progress_due(int64_t within);
+
+/* The same if any burst is still held then. */
+void wf_progress_due_for_bursts(int64_t within);
 
 /* A caller has stopped watching. */
 void wf_progress_thread_unpark(void);

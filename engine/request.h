@@ -32,9 +32,10 @@ struct wf_send_state {
     struct wf_list streaming;  /* In the peer's streams. */
     struct wf_list unfinished; /* In the peer's list of all. */
     size_t push_at, push_end, stream_at, stream_end;
+    size_t bulk_piece_bytes; /* 0 if the stream goes as frames. */
     uint64_t bulk_tag;
     unsigned bulk_count;
-    bool offered, awaits_answer, in_bulk;
+    bool offered, awaits_answer;
 };
 
 struct wf_receive_state {

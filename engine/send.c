@@ -178,18 +178,28 @@ static bool announce(struct wf_request *request)
     return moved;
 }
 
+static bool send_bulk(struct wf_request *request)
+{
+    struct wf_send_state *send = &request->send;
+    size_t start = send->stream_at;
+    while (send->stream_at < send->stream_end) {
+        size_t bytes = WF_MIN(send->stream_end - send->stream_at, send->bulk_piece_bytes);
+        if (!wf_bulk_send(send->peer, request->buffer.base + send->stream_at, bytes, send->bulk_tag, bulk_sent,
+                          request))
+            break;
+        send->bulk_count++;
+        send->bulk_tag++;
+        send->stream_at += bytes;
+    }
+    return send->stream_at != start;
+}
+
 /* Sends the range that the receiver asked for, and takes the send off the streams when that is done. */
 static bool stream(struct wf_request *request)
 {
     struct wf_send_state *send = &request->send;
-    bool moved;
-    if (!send->in_bulk) {
-        moved = write_data(request, WF_FRAME_STREAM, &send->stream_at, send->stream_end);
-    } else if ((moved = wf_bulk_send(send->peer, request->buffer.base + send->stream_at,
-                                     send->stream_end - send->stream_at, send->bulk_tag, bulk_sent, request))) {
-        send->bulk_count++;
-        send->stream_at = send->stream_end;
-    }
+    bool moved = send->bulk_piece_bytes ? send_bulk(request)
+                                        : write_data(request, WF_FRAME_STREAM, &send->stream_at, send->stream_end);
     if (send->stream_at == send->stream_end) wf_list_remove(&send->streaming);
     return moved;
 }
@@ -215,13 +225,14 @@ bool wf_answer_arrived(struct wf_peer *peer, uint64_t id, unsigned flags, const 
     size_t total = request->buffer.bytes;
     if (send->peer != peer || !send->awaits_answer || answer->offset > total || answer->bytes > total - answer->offset)
         return false;
-    if (flags & WF_ANSWER_BULK && (request->buffer.layout || !peer->fabric->bulk_bytes)) return false;
+    if (flags & WF_ANSWER_BULK && (request->buffer.layout || !peer->fabric->bulk_bytes || !answer->piece_bytes))
+        return false;
     if (flags & WF_ANSWER_CANCELLED) {
         request->outcome.cancelled = true;
         wf_list_remove(&send->queued);
     }
     send->awaits_answer = flags & WF_ANSWER_MORE;
-    send->in_bulk = flags & WF_ANSWER_BULK;
+    send->bulk_piece_bytes = flags & WF_ANSWER_BULK ? answer->piece_bytes : 0;
     send->bulk_tag = answer->tag;
     send->stream_at = answer->offset;
     send->stream_end = answer->offset + answer->bytes;
@@ -264,7 +275,7 @@ static WF_NOINLINE wf_status start(struct wf_comm *comm, struct wf_peer *peer, i
         if (send->awaits_answer)
             wf_packet_hurry(peer);
         else
-            wf_packet_send_or_hold(peer);
+            wf_packet_send_or_hold(peer, tag);
     }
     if (is_finished(send)) {
         finish(request, WF_OK);
@@ -290,6 +301,6 @@ wf_status wf_send(struct wf_comm *comm, const struct wf_buffer *buffer, int dest
     if (WF_UNLIKELY(!goes_whole(peer, buffer->bytes, flags) || !wf_list_is_empty(&peer->sends) ||
                     !write_whole(peer, &envelope, buffer, flags)))
         return start(comm, peer, tag, buffer, flags, request);
-    if (WF_UNLIKELY(!peer->writer)) wf_packet_send_or_hold(peer);
+    if (WF_UNLIKELY(!peer->writer)) wf_packet_send_or_hold(peer, tag);
     return WF_OK;
 }

@@ -24,7 +24,8 @@ struct wf_transfer {
     unsigned flags;
     size_t push_at, stream_at, stream_end;
     size_t asked; /* All before this offset has been pushed or asked for. */
-    bool sender_waits, in_bulk;
+    unsigned bulk_count;
+    bool sender_waits;
     struct wf_list of_peer, inflow, pullable;
 };
 
@@ -66,13 +67,16 @@ static bool ask_for_bulk(struct wf_transfer *transfer, size_t end)
 {
     struct wf_peer *peer = transfer->peer;
     if (!(transfer->flags & WF_OFFER_CONTIGUOUS) || !peer->fabric || !peer->fabric->bulk_bytes) return false;
-    struct wf_answer range = {.offset = transfer->asked,
-                              .bytes = WF_MIN(end - transfer->asked, peer->fabric->bulk_bytes)};
-    if (!wf_bulk_receive(peer, transfer->receive->buffer.base + range.offset, range.bytes, bulk_received, transfer,
-                         &range.tag))
-        return false;
-    transfer->in_bulk = true;
-    transfer->asked += range.bytes;
+    struct wf_answer range = {.offset = transfer->asked, .piece_bytes = peer->fabric->bulk_bytes};
+    for (uint64_t tag; transfer->asked < end && transfer->bulk_count < peer->fabric->provider->bulk_pieces;) {
+        size_t bytes = WF_MIN(end - transfer->asked, range.piece_bytes);
+        if (!wf_bulk_receive(peer, transfer->receive->buffer.base + transfer->asked, bytes, bulk_received, transfer,
+                             &tag))
+            break;
+        if (transfer->bulk_count++ == 0) range.tag = tag;
+        transfer->asked += bytes;
+    }
+    if (!(range.bytes = transfer->asked - range.offset)) return false;
     answer(transfer, WF_ANSWER_BULK | (transfer->asked < end ? WF_ANSWER_MORE : 0), range);
     return true;
 }
@@ -101,7 +105,8 @@ static void settle(struct wf_transfer *transfer)
     if (transfer->stream_at < transfer->stream_end) return;
     wf_list_remove(&transfer->inflow);
     wf_list_remove(&transfer->pullable);
-    if (transfer->push_at < transfer->offer.pushed || transfer->in_bulk || (!receive && transfer->sender_waits)) return;
+    if (transfer->push_at < transfer->offer.pushed || transfer->bulk_count || (!receive && transfer->sender_waits))
+        return;
     if (transfer->sender_waits) answer(transfer, 0, (struct wf_answer){0});
     struct wf_envelope envelope = transfer->envelope;
     size_t bytes = transfer->offer.bytes;
@@ -113,7 +118,7 @@ static void settle(struct wf_transfer *transfer)
 static void bulk_received(void *owner)
 {
     struct wf_transfer *transfer = owner;
-    transfer->in_bulk = false;
+    if (--transfer->bulk_count) return;
     if (transfer->sender_waits) ask(transfer);
     settle(transfer);
 }

@@ -1,43 +1,30 @@
 /* How a caller waits: it makes passes, spinning at first, then yielding, and in the end asleep. */
-#include <sched.h>
-
 #include "engine/baton.h"
 #include "engine/endpoint.h"
 #include "engine/engine.h"
 #include "engine/inspect/waits.h"
 #include "engine/progress_thread.h"
 #include "engine/settings.h"
+#include "engine/yield.h"
 #include "providers-glue/process.h"
 
 #define SPIN_BEFORE_YIELDING (20 * WF_US)
-#define SHORT_SPIN (500 * WF_US) /* When spinning takes time from others, or the wait has proved long. */
-#define YIELD_RAN_ANOTHER (2 * WF_US)
-#define YIELD_FED_A_HOG WF_MS
-#define SPREAD_EVERY (2 * WF_MS)
-#define SHORTEST_HOG_MEMORY (2 * WF_MS)
-#define LONGEST_HOG_MEMORY (100 * WF_MS)
+#define LONGEST_KEEP (10 * WF_US)
+#define THREADS_FALL_IN_STEP (2 * WF_US) /* Two that talk can then both keep their cores, and need no more switches.   \
+                                          */
+#define SHORT_SPIN (500 * WF_US)         /* When spinning takes time from others, or the wait has proved long. */
 
 enum { TURNS_BETWEEN_CLOCKS = 64, EMPTY_POLLS_BEFORE_YIELDING = 256 };
 
 struct waiter {
     struct wf_sleeper sleeper;
     atomic_int woken;
-    bool watching, has_slept;
+    bool watching, has_slept, has_yielded;
+    bool keeps_cpu; /* For a moment, though it is shared. */
     int64_t deadline, idle_since;
     unsigned idle_turns;
     struct wf_slow_wait slow;
 };
-
-/* What the last yield showed. Another waiter on our core will hand it back soon, so yielding at once pays. A program
- * that computes there keeps it for a whole time slice, and only waking from sleep takes it back. */
-static bool core_is_shared;
-static int64_t hog_until, hog_memory;
-
-static void count_spinners(int change)
-{
-    int count = atomic_load_explicit(&wf_progress.spinners, memory_order_relaxed);
-    atomic_store_explicit(&wf_progress.spinners, count + change, memory_order_relaxed);
-}
 
 static void mark_callers(bool active)
 {
@@ -59,27 +46,23 @@ static bool has_errands(void)
     return !wf_list_is_empty(&wf_progress.errands);
 }
 
-/* One long yield may be chance. If another follows as soon as yielding is tried again, the next try is put off more. */
-static void yield(int64_t before)
-{
-    /* The kernel is slow to even out threads that keep yielding, and the fullest core sets the pace of all. */
-    static int64_t spread_at;
-    bool spread = wf_engine.job.crowded && before >= spread_at;
-    if (spread) spread_at = before + SPREAD_EVERY;
-    wf_baton_give();
-    if (spread) wf_thread_move_to(wf_engine.job.rank % wf_engine.job.local_size, wf_engine.job.local_size);
-    sched_yield();
-    wf_baton_take();
-    int64_t now = wf_now(), took = now - before;
-    core_is_shared = took > YIELD_RAN_ANOTHER;
-    if (took < YIELD_FED_A_HOG || before < hog_until) return;
-    hog_memory = before - hog_until < hog_memory ? WF_MIN(2 * hog_memory, LONGEST_HOG_MEMORY) : SHORTEST_HOG_MEMORY;
-    hog_until = now + hog_memory;
-}
-
 static bool must_share_core(void)
 {
-    return wf_engine.job.crowded || !wf_progress.borrowing;
+    return wf_engine.job.ranks_per_cpu > 1 || !wf_progress.borrowing;
+}
+
+/* A yield costs no more than a poll of a stock provider, and may let other threads add to a packet. */
+static bool is_worth_a_yield(const struct waiter *waiter)
+{
+    return wf_core.is_shared ||
+           (wf_endpoints.stock.ep && wf_waits.threaded && (wf_progress.yielders || !waiter->has_yielded));
+}
+
+/* For how long it spins even on a core that others want. */
+static int64_t time_to_keep_core(const struct waiter *waiter)
+{
+    if (waiter->keeps_cpu) return LONGEST_KEEP;
+    return wf_progress.yielders && !must_share_core() && !wf_endpoints.stock.ep ? THREADS_FALL_IN_STEP : 0;
 }
 
 /* Whoever goes back to the program must not leave sleepers, or work, with nobody to look after them. */
@@ -105,7 +88,7 @@ static void wake(struct wf_sleeper *sleeper)
 /* It watches the descriptors only if it is alone: otherwise each message for the others would wake it. */
 static void fall_asleep(struct waiter *waiter)
 {
-    count_spinners(-1);
+    wf_progress_count(&wf_progress.spinners, -1);
     bool unwatched = wf_progress.borrowing && !wf_progress.watcher &&
                      !atomic_load_explicit(&wf_progress.spinners, memory_order_relaxed);
     waiter->watching = unwatched && !atomic_load_explicit(&wf_progress.callers_active, memory_order_relaxed);
@@ -126,8 +109,9 @@ static void fall_asleep(struct waiter *waiter)
         wf_futex_wait(&waiter->woken, waiter->deadline);
         wf_baton_take();
     }
+    wf_core.turn_began = wf_now();
     wf_list_remove(&waiter->sleeper.node);
-    count_spinners(1);
+    wf_progress_count(&wf_progress.spinners, 1);
 }
 
 /* ---- Spinning ---- */
@@ -144,28 +128,32 @@ static WF_NOINLINE bool rest(struct waiter *waiter)
         mark_callers(false);
     }
     int64_t idle = now - waiter->idle_since, spin = wf_settings.spin_us * WF_US;
-    bool hogged = now < hog_until, sharing = must_share_core() || (core_is_shared && !hogged);
+    if (idle < time_to_keep_core(waiter)) return true;
+    bool hogged = now < wf_core.hog_until, sharing = must_share_core() || (is_worth_a_yield(waiter) && !hogged);
     if (sharing || waiter->has_slept) spin = WF_MIN(spin, SHORT_SPIN);
     if (hogged) spin = sharing ? 0 : WF_MIN(spin, SPIN_BEFORE_YIELDING);
-    if (idle >= spin)
+    if (idle >= spin) {
         fall_asleep(waiter);
-    else if (sharing || idle >= SPIN_BEFORE_YIELDING)
-        yield(now);
-    else
+    } else if (sharing || idle >= SPIN_BEFORE_YIELDING) {
+        waiter->has_yielded = true;
+        if (wf_yield(now)) waiter->idle_since = 0;
+    } else {
         waiter->idle_turns = 0;
+    }
     return true;
 }
 
-static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t deadline)
+static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t deadline, bool keeps_cpu)
 {
     struct waiter waiter;
     waiter.sleeper.holds = holds;
     waiter.sleeper.argument = argument;
     waiter.deadline = deadline;
-    waiter.has_slept = false;
+    waiter.has_slept = waiter.has_yielded = false;
+    waiter.keeps_cpu = keeps_cpu;
     waiter.slow.since = waiter.idle_since = waiter.idle_turns = 0;
     bool held = false;
-    count_spinners(1);
+    wf_progress_count(&wf_progress.spinners, 1);
     for (;;) {
         bool news = wf_progress.borrowing && wf_progress_pass();
         if (WF_UNLIKELY(has_errands())) {
@@ -175,8 +163,8 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
         }
         if ((held = holds(argument))) break;
         if (news) waiter.idle_turns = 0, waiter.idle_since = 0;
-        if (!news && (++waiter.idle_turns >= TURNS_BETWEEN_CLOCKS || must_share_core() || core_is_shared)) {
-            if (!rest(&waiter)) break;
+        if (!news && (++waiter.idle_turns >= TURNS_BETWEEN_CLOCKS || must_share_core() || is_worth_a_yield(&waiter))) {
+            if (!rest(&waiter) || (held = holds(argument) && !has_errands())) break;
             continue;
         }
         if (news && deadline != WF_NEVER && wf_now() >= deadline) break;
@@ -186,16 +174,28 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
         wf_baton_take();
     }
     if (WF_UNLIKELY(waiter.slow.since)) wf_slow_wait_end(&waiter.slow);
-    count_spinners(-1);
+    wf_progress_count(&wf_progress.spinners, -1);
     leave();
     return held;
 }
 
+/* Threads that take turns on a core each add to what is held, and it leaves when the turn comes back. */
+static WF_INLINE void send_what_is_held(wf_condition *holds, void *argument)
+{
+    if (WF_UNLIKELY(wf_progress.held_for_threads)) {
+        if (holds(argument)) return;
+        wf_progress_count(&wf_progress.spinners, 1);
+        wf_yield(wf_now());
+        wf_progress_count(&wf_progress.spinners, -1);
+    }
+    wf_progress_flush();
+}
+
 bool wf_wait_until(wf_condition *holds, void *argument, int64_t deadline)
 {
-    wf_progress_flush();
+    send_what_is_held(holds, argument);
     if (holds(argument) && !has_errands()) return true;
-    if (deadline) return keep_waiting(holds, argument, deadline);
+    if (deadline) return keep_waiting(holds, argument, deadline, false);
     wf_progress_poll();
     return holds(argument);
 }
@@ -211,7 +211,7 @@ void wf_progress_poll(void)
     empty_polls = news ? 0 : empty_polls + 1;
     if (news || (!must_share_core() && empty_polls % EMPTY_POLLS_BEFORE_YIELDING != 0)) return;
     int64_t now = wf_now();
-    if (now >= hog_until) yield(now);
+    if (now >= wf_core.hog_until) wf_yield(now);
     wf_note_empty_polls(empty_polls, now);
 }
 
@@ -227,10 +227,15 @@ static void describe_request(void *request, struct wf_needs *needs)
 
 WF_DESCRIBE_CONDITION(is_done, describe_request)
 
+void wf_await(struct wf_request *request, bool keep_cpu)
+{
+    send_what_is_held(is_done, request);
+    if (!request->done || WF_UNLIKELY(has_errands())) keep_waiting(is_done, request, WF_NEVER, keep_cpu);
+}
+
 wf_status wf_wait(struct wf_request *request)
 {
-    wf_progress_flush();
-    if (!request->done || WF_UNLIKELY(has_errands())) keep_waiting(is_done, request, WF_NEVER);
+    wf_await(request, false);
     return wf_request_status(request);
 }
 

@@ -119,16 +119,19 @@ static wf_status read_job(struct wf_job *job)
     wf_status status = read_local_ranks(job);
     if (status != WF_OK) return status;
 
-    int crowded = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED, PMIX_BOOL, -1);
-    client.kind = crowded >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
-    wf_launcher.may_be_spawned = crowded < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
+    int cpus = get_number(PMIX_RANK_WILDCARD, WF_KEY_CROWDED_CPUS, PMIX_UINT32, -1);
+    client.kind = cpus >= 0 ? WF_OWN_MPIEXEC : WF_OTHER_LAUNCHER;
+    wf_launcher.may_be_spawned = cpus < 0 || get_number(PMIX_RANK_WILDCARD, PMIX_SPAWNED, PMIX_BOOL, false);
     wf_launcher.free_slots = rank == 0 ? job->universe_size - size : 0;
     wf_launcher.spare_cpus = getenv(WF_SPARE_CPUS_VARIABLE);
     job->app_number = number_from_mpiexec(WF_PROGRAM_VARIABLE, job->app_number);
     job->universe_size = number_from_mpiexec(WF_UNIVERSE_VARIABLE, job->universe_size);
     wf_pmix.size = size;
+    job->crowded_cpus = WF_MAX(cpus, 0);
     /* A rank that is bound sees only its share of the job's CPUs. The daemon that started it has them all. */
-    job->crowded = crowded >= 0 ? crowded : job->local_size > wf_usable_cpus(getppid());
+    if (cpus < 0) cpus = wf_usable_cpus(getppid());
+    /* Our mpiexec counts the ranks of the job's parents too. */
+    job->ranks_per_cpu = cpus ? WF_MAX((job->local_size + cpus - 1) / cpus, job->crowded_cpus ? 2 : 1) : 1;
     return WF_OK;
 }
 
@@ -232,7 +235,8 @@ static wf_status check_not_one_of_many(void)
 static wf_status join_alone(struct wf_job *job)
 {
     wf_pmix.size = 1;
-    *job = (struct wf_job){.id = wf_random() | 1, .size = 1, .local_size = 1, .universe_size = wf_usable_cpus(0)};
+    *job = (struct wf_job){
+        .id = wf_random() | 1, .size = 1, .local_size = 1, .ranks_per_cpu = 1, .universe_size = wf_usable_cpus(0)};
     return WF_OK;
 }
 

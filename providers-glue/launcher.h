@@ -11,7 +11,8 @@ struct wf_job {
     int local_size; /* Ranks of this job on this host. */
     int app_number; /* Which program of `a : b` this is. */
     int universe_size;
-    bool crowded; /* The job's ranks on this host outnumber the CPUs that they may use (affinity and quota). */
+    int ranks_per_cpu; /* Over 1 if the job is crowded: its ranks here outnumber their CPUs (affinity and quota). */
+    int crowded_cpus;  /* How many those are, if our mpiexec has told all ranks so. Otherwise 0: each has guessed. */
 };
 
 /* Waits for no other rank. It may be called again after wf_launcher_leave(); a rank then finds the cards of those that

@@ -4,8 +4,9 @@
 /* How the names of Slurm's jobs begin. */
 #define WF_SLURM_JOBS "slurm."
 
-/* Job data, a bool: the ranks that mpiexec runs outnumber its CPUs. Other launchers are known by its absence. */
-#define WF_KEY_CROWDED "weft.crowded"
+/* Job data: mpiexec's number of CPUs if its ranks outnumber them, or else 0. Other launchers are known by its absence.
+ */
+#define WF_KEY_CROWDED_CPUS "weft.crowded-cpus"
 
 /* A string: the address of the job's card board on this host. Under other launchers, its first rank here puts it. */
 #define WF_KEY_BOARD "weft.board"

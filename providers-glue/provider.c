@@ -8,10 +8,11 @@ const char *const wf_provider_names[] = {"auto", "ring", "shm", "tcp", "verbs", 
 /* With its headers this fills one of the kernel's largest segments, and leaves no runt. */
 enum { TCP_SEGMENT = 64 * WF_KIB - 256 };
 
-/* Longer bulk fills the socket's buffers, which then fall out of the cache. */
+/* Longer bulk keeps the socket locked, and falls out of the cache before it is read. */
 #define TCP_LIMITS                                                                                                     \
     .has_contact = true, .bursts = true, .calls_collide = true, .posted_packets = 16, .send_bytes = 64 * WF_KIB + 256, \
-    .piece_bytes = TCP_SEGMENT, .push_bytes = 64 * WF_KIB, .lead_bytes = 3 * TCP_SEGMENT, .bulk_bytes = WF_MIB
+    .piece_bytes = TCP_SEGMENT, .push_bytes = 64 * WF_KIB, .lead_bytes = 3 * TCP_SEGMENT,                              \
+    .bulk_bytes = 4 * TCP_SEGMENT, .bulk_pieces = 16
 
 /* A provider's rows go from newest to oldest. */
 static const struct wf_provider rows[] = {
@@ -33,7 +34,8 @@ static const struct wf_provider rows[] = {
      .send_bytes = 4096,
      .piece_bytes = 4096,
      .push_bytes = 16 * WF_KIB,
-     .bulk_bytes = 16 * WF_MIB},
+     .bulk_bytes = 16 * WF_MIB,
+     .bulk_pieces = 1},
     {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 19), .fabric_name = "tcp", .sleep = WF_SLEEP_TRYWAIT, TCP_LIMITS},
     {.id = WF_PROVIDER_TCP, .since = FI_VERSION(1, 18), .fabric_name = "tcp", .sleep = WF_SLEEP_EPOLL, TCP_LIMITS},
     /* Here "tcp" is the older provider, which needs ofi_rxm on top and is slower. */
@@ -49,7 +51,8 @@ static const struct wf_provider rows[] = {
      .send_bytes = WF_RXM_EAGER_BYTES,
      .piece_bytes = WF_RXM_EAGER_BYTES,
      .push_bytes = 64 * WF_KIB,
-     .bulk_bytes = 8 * WF_MIB},
+     .bulk_bytes = 8 * WF_MIB,
+     .bulk_pieces = 1},
 };
 
 const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version)

@@ -38,6 +38,7 @@ struct wf_provider {
     size_t push_bytes;     /* Messages up to this long are sent without waiting for a go-ahead. */
     size_t lead_bytes;     /* Of longer ones, this much is sent while the go-ahead is on its way. */
     size_t bulk_bytes;     /* The longest tagged transfer, which nothing else can pass. 0 if it has none. */
+    unsigned bulk_pieces;  /* How many of those one go-ahead may ask for. */
 };
 
 const struct wf_provider *wf_provider_find(enum wf_provider_id id, uint32_t fabric_version);

@@ -5,7 +5,8 @@ trap 'rm -rf "$scratch"' EXIT
 touch "$scratch/verdicts"
 started=0
 unset SLURM_JOB_ID # Or mpiexec would hand the tests to srun.
-export LSAN_OPTIONS=print_suppressions=0
+# With glibc 2.25 and later, gcc 12's sanitizer can misjudge where a loaded library's thread-local data lies, and crash.
+export LSAN_OPTIONS=print_suppressions=0 ASAN_OPTIONS=intercept_tls_get_addr=0
 
 attempt() { # FOLDER LABEL COMMAND...
     local folder=$1 label=$2 begun=$SECONDS verdict

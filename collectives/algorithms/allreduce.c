@@ -12,9 +12,17 @@ static void allreduce_in_one_round(struct wf_schedule *s, const struct wf_team *
         if (member != team->rank) wf_step_objection(s, wf_member(team, member));
 }
 
-static void allreduce_at_leader(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+/* If the team is one CPU's, its leader goes on among the `leaders` of all. */
+static void allreduce_at_leader(struct wf_schedule *s, const struct wf_team *team, const struct wf_team *leaders,
+                                struct wf_vector vector)
 {
-    if (team->rank == 0) {
+    if (team->rank == 0 && leaders) {
+        char *partial = wf_scratch(s, vector.bytes);
+        wf_reduce_arrivals(s, team, (struct wf_vector){vector.input, partial, vector.bytes});
+        wf_team_keep_cpu(s, true);
+        wf_butterfly_allreduce(s, leaders, (struct wf_vector){partial, vector.result, vector.bytes});
+        wf_team_keep_cpu(s, false);
+    } else if (team->rank == 0) {
         wf_reduce_arrivals(s, team, vector);
     } else {
         wf_step_send(s, wf_member(team, 0), wf_bytes(vector.input, vector.bytes));
@@ -29,7 +37,7 @@ static inline void allreduce_short(struct wf_schedule *s, const struct wf_team *
     if (wf_suits_one_round(team, spread))
         allreduce_in_one_round(s, team, vector);
     else if (spread == WF_CROWDED)
-        allreduce_at_leader(s, team, vector);
+        allreduce_at_leader(s, team, NULL, vector);
     else
         wf_butterfly_allreduce(s, team, vector);
 }
@@ -48,20 +56,24 @@ static void allreduce_pieces_directly(struct wf_schedule *s, const struct wf_tea
     wf_step_wait(s);
 }
 
+/* `by_cpu` has the levels on which short data would go, or is NULL. */
 static WF_NOINLINE void allreduce_long(struct wf_schedule *s, const struct wf_team *team, enum wf_spread spread,
-                                       struct wf_vector vector)
+                                       const struct wf_levels *by_cpu, struct wf_vector vector)
 {
     struct wf_butterfly butterfly = wf_butterfly_of(team);
     bool direct = team->size <= wf_tuning.direct_piece_ranks && (butterfly.shared || spread == WF_CROWDED);
     struct wf_pieces pieces =
         wf_pieces_evenly(vector.bytes, s->reduction->element, direct ? team->size : butterfly.seats);
     /* Pieces that are too long to pass for short data show a disagreement by themselves, which saves a round. */
-    if (direct && wf_suits_one_round(team, spread) &&
+    if (direct && !by_cpu && wf_suits_one_round(team, spread) &&
         wf_piece(NULL, &pieces, team->size - 1).bytes > wf_tuning.direct_allreduce_bytes) {
         allreduce_pieces_directly(s, team, vector, pieces);
         return;
     }
-    allreduce_short(s, team, spread, (struct wf_vector){0});
+    if (by_cpu)
+        allreduce_at_leader(s, &by_cpu->host, &by_cpu->leaders, (struct wf_vector){0});
+    else
+        allreduce_short(s, team, spread, (struct wf_vector){0});
     if (!wf_step_if_agreed(s)) return;
     if (direct) {
         allreduce_pieces_directly(s, team, vector, pieces);
@@ -84,7 +96,7 @@ static inline void allreduce_on_one_level(struct wf_schedule *s, const struct wf
     if (wf_is_short(vector.bytes, short_limit(team, spread)) || team->size == 1)
         allreduce_short(s, team, spread, vector);
     else
-        allreduce_long(s, team, spread, vector);
+        allreduce_long(s, team, spread, NULL, vector);
 }
 
 static WF_NOINLINE void allreduce_by_host(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
@@ -100,11 +112,36 @@ static WF_NOINLINE void allreduce_by_host(struct wf_schedule *s, const struct wf
     wf_team_bcast(s, &levels.host, wf_bytes(vector.result, vector.bytes));
 }
 
+/* Each CPU must have one whole branch of the butterfly. */
+static bool brackets_alike(const struct wf_team *team, const struct wf_levels *levels)
+{
+    struct wf_butterfly butterfly = wf_butterfly_of(team);
+    int count = levels->leaders.size;
+    if (!levels->in_order || butterfly.seats % count) return false;
+    for (int leader = 0; leader < count; leader++)
+        if (wf_member(&levels->leaders, leader).rank != wf_seat(&butterfly, butterfly.seats / count * leader).rank)
+            return false;
+    return true;
+}
+
+static WF_NOINLINE void allreduce_crowded(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
+{
+    struct wf_levels levels;
+    if (!wf_team_levels_by_cpu(s, team, &levels) || !brackets_alike(team, &levels))
+        allreduce_on_one_level(s, team, WF_CROWDED, vector);
+    else if (wf_is_short(vector.bytes, wf_tuning.by_cpu_allreduce_bytes))
+        allreduce_at_leader(s, &levels.host, &levels.leaders, vector);
+    else
+        allreduce_long(s, team, WF_CROWDED, &levels, vector);
+}
+
 void wf_team_allreduce(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
 {
     enum wf_spread spread = wf_spread(s, team);
     if (spread == WF_CLUSTERED)
         allreduce_by_host(s, team, vector);
+    else if (spread == WF_CROWDED)
+        allreduce_crowded(s, team, vector);
     else
         allreduce_on_one_level(s, team, spread, vector);
 }

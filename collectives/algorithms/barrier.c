@@ -28,12 +28,13 @@ static void dismiss(struct wf_schedule *s, const struct wf_team *team)
         wf_tree_bcast(s, team, WF_NO_DATA);
 }
 
-static void meet_by_host(struct wf_schedule *s, const struct wf_team *team)
+static void meet_on_two_levels(struct wf_schedule *s, const struct wf_levels *levels, bool by_cpu)
 {
-    struct wf_levels levels = wf_team_levels(s, team);
-    assemble(s, &levels.host);
-    if (levels.host.rank == 0) wf_disseminate_signal(s, &levels.leaders);
-    dismiss(s, &levels.host);
+    assemble(s, &levels->host);
+    wf_team_keep_cpu(s, by_cpu);
+    if (levels->host.rank == 0) wf_disseminate_signal(s, &levels->leaders);
+    wf_team_keep_cpu(s, false);
+    dismiss(s, &levels->host);
 }
 
 static void meet_other_side(struct wf_schedule *s, const struct wf_team *team)
@@ -50,8 +51,12 @@ static void meet_other_side(struct wf_schedule *s, const struct wf_team *team)
 static void meet(struct wf_schedule *s, const struct wf_team *team)
 {
     enum wf_spread spread = wf_spread(s, team);
+    struct wf_levels levels;
     if (spread == WF_CLUSTERED) {
-        meet_by_host(s, team);
+        levels = wf_team_levels(s, team);
+        meet_on_two_levels(s, &levels, false);
+    } else if (spread == WF_CROWDED && wf_team_levels_by_cpu(s, team, &levels)) {
+        meet_on_two_levels(s, &levels, true);
     } else if (wf_suits_one_round(team, spread)) {
         meet_in_one_round(s, team);
     } else if (spread == WF_CROWDED) {

@@ -10,6 +10,7 @@
 
 static const int hosts_in_order[MOST] = {0, 0, 0, 1, 2, 2, 2, 2, 2, 2, 3, 3, 4, 4, 4, 4, 4};
 static const int hosts_in_turn[MOST] = {2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 7};
+static const int four_to_a_cpu[MOST] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3};
 
 /* With `low` limits, data of up to SHORT elements is short and no team is small. */
 enum { SHORT = 4 };
@@ -18,14 +19,15 @@ static const struct machine {
     const char *name;
     bool low;
     int direct_ranks, cpus;
-    const int *hosts;
+    const int *hosts, *shared_cpus;
 } machines[] = {
-    {"as it is", false, 0, WF_CPUS_AS_THEY_ARE, NULL},
-    {"trees and butterflies", true, 1, WF_CPUS_ENOUGH, NULL},
-    {"direct", true, MOST, WF_CPUS_ENOUGH, NULL},
-    {"crowded", true, 4, WF_CPUS_TOO_FEW, NULL},
-    {"hosts in order", true, 1, WF_CPUS_ENOUGH, hosts_in_order},
-    {"hosts in turn", true, 3, WF_CPUS_TOO_FEW, hosts_in_turn},
+    {"as it is", false, 0, WF_CPUS_AS_THEY_ARE, NULL, NULL},
+    {"trees and butterflies", true, 1, WF_CPUS_ENOUGH, NULL, NULL},
+    {"direct", true, MOST, WF_CPUS_ENOUGH, NULL, NULL},
+    {"crowded", true, 4, WF_CPUS_TOO_FEW, NULL, NULL},
+    {"four to a CPU", true, 4, WF_CPUS_TOO_FEW, NULL, four_to_a_cpu},
+    {"hosts in order", true, 1, WF_CPUS_ENOUGH, hosts_in_order, NULL},
+    {"hosts in turn", true, 3, WF_CPUS_TOO_FEW, hosts_in_turn, NULL},
 };
 
 static const struct machine *machine;
@@ -45,6 +47,7 @@ static void pretend(const struct machine *chosen)
                             .reduce_bytes = bytes,
                             .allreduce_bytes = bytes,
                             .direct_allreduce_bytes = bytes,
+                            .by_cpu_allreduce_bytes = bytes,
                             .pair_allreduce_bytes = bytes,
                             .gather_block_bytes = bytes,
                             .alltoall_block_bytes = bytes,
@@ -52,7 +55,8 @@ static void pretend(const struct machine *chosen)
                             .window = 7,
                             .in_place_bytes = 100,
                             .hosts = machine->hosts,
-                            .cpus = machine->cpus};
+                            .cpus = machine->cpus,
+                            .shared_cpus = machine->shared_cpus};
     wf_tuning = machine->low ? low : usual;
 }
 
@@ -228,6 +232,7 @@ int main(int argc, char **argv)
     uint64_t state = 1;
     for (long passes = argc > 1 ? strtol(argv[1], NULL, 10) : 1; passes > 0; passes--)
         for (int lower = 0; lower <= MOST / 2; lower++) try_split(lower, &state);
+    sums_keep_their_bits(7);
     sums_keep_their_bits(11);
     sums_keep_their_bits(16);
     for (size_t i = 0; i < LENGTH(machines); i++) {

@@ -81,7 +81,7 @@ wf_status namespace_register(const struct job *job, int running)
     add(list, PMIX_JOB_SIZE, &(uint32_t){(uint32_t)job->size}, PMIX_UINT32);
     add(list, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)WF_MAX(universe, job->size)}, PMIX_UINT32);
     add(list, PMIX_SPAWNED, &(bool){job->number > 0}, PMIX_BOOL);
-    add(list, WF_KEY_CROWDED, &(bool){running > cpus}, PMIX_BOOL);
+    add(list, WF_KEY_CROWDED_CPUS, &(uint32_t){running > cpus ? (uint32_t)cpus : 0}, PMIX_UINT32);
     add(list, WF_KEY_BOARD, job->board_address, PMIX_STRING);
     add_maps(list, job->size);
     for (int rank = 0; rank < job->size; rank++) add_rank(list, job, rank);
