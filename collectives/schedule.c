@@ -6,7 +6,6 @@
 #include "collectives/hosts.h"
 #include "engine/baton.h"
 #include "engine/progress.h"
-#include "providers-glue/memory.h"
 
 static int take_tag(struct wf_comm *comm, const struct wf_later *later)
 {
@@ -57,11 +56,7 @@ wf_status wf_schedule_end(struct wf_schedule *s, struct wf_later *later)
 
 void wf_schedule_clear(struct wf_schedule *s)
 {
-    while (WF_UNLIKELY(s->scratch_blocks)) {
-        void **block = s->scratch_blocks;
-        s->scratch_blocks = *block;
-        wf_memory_free(block);
-    }
+    if (WF_UNLIKELY(s->scratch_blocks)) wf_scratch_blocks_free(s->scratch_blocks);
     if (WF_UNLIKELY(s->transfers != s->inline_transfers)) free(s->transfers);
     if (WF_UNLIKELY(s->hosts)) wf_hosts_release(s->hosts);
 }
@@ -92,14 +87,9 @@ void *wf_scratch(struct wf_schedule *s, size_t bytes)
         s->inline_scratch_used += wf_round_up(bytes, _Alignof(max_align_t));
         return memory;
     }
-    void **block = bytes <= PTRDIFF_MAX ? wf_memory_allocate(WF_CACHE_LINE + bytes, 0) : NULL;
-    if (!block) {
-        wf_schedule_fail(s, wf_fail(WF_ERR_NO_MEMORY, "no memory for %zu bytes of working space", bytes));
-        return NULL;
-    }
-    *block = s->scratch_blocks;
-    s->scratch_blocks = block;
-    return (char *)block + WF_CACHE_LINE;
+    void *memory = wf_scratch_block_add(&s->scratch_blocks, bytes);
+    if (!memory) wf_schedule_fail(s, wf_fail(WF_ERR_NO_MEMORY, "no memory for %zu bytes of working space", bytes));
+    return memory;
 }
 
 static WF_COLD bool make_room_for_transfers(struct wf_schedule *s)

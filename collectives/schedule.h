@@ -7,6 +7,7 @@
 
 #include "collectives/collectives.h"
 #include "collectives/reduction.h"
+#include "collectives/scratch.h"
 
 enum { WF_INLINE_TRANSFERS = 16, WF_INLINE_SCRATCH = WF_KIB };
 
@@ -35,7 +36,7 @@ struct wf_schedule {
     struct wf_pending *transfers; /* Of this round. */
     unsigned transfer_count, transfer_room;
 
-    void *scratch_blocks; /* Each begins with a pointer to the next. */
+    struct wf_scratch_block *scratch_blocks;
     size_t inline_scratch_used;
     char *spare; /* For arrivals that cannot be folded. */
     size_t spare_bytes;

@@ -10,9 +10,9 @@
 
 #define SPIN_BEFORE_YIELDING (20 * WF_US)
 #define LONGEST_KEEP (10 * WF_US)
-#define THREADS_FALL_IN_STEP (2 * WF_US) /* Two that talk can then both keep their cores, and need no more switches.   \
-                                          */
-#define SHORT_SPIN (500 * WF_US)         /* When spinning takes time from others, or the wait has proved long. */
+#define ROUND_TRIP WF_US
+#define THREADS_TURN (5 * WF_US)
+#define SHORT_SPIN (500 * WF_US) /* When spinning takes time from others, or the wait has proved long. */
 
 enum { TURNS_BETWEEN_CLOCKS = 64, EMPTY_POLLS_BEFORE_YIELDING = 256 };
 
@@ -21,7 +21,7 @@ struct waiter {
     atomic_int woken;
     bool watching, has_slept, has_yielded;
     bool keeps_cpu; /* For a moment, though it is shared. */
-    int64_t deadline, idle_since;
+    int64_t deadline, idle_since, keeps_core_for;
     unsigned idle_turns;
     struct wf_slow_wait slow;
 };
@@ -58,11 +58,15 @@ static bool is_worth_a_yield(const struct waiter *waiter)
            (wf_endpoints.stock.ep && wf_waits.threaded && (wf_progress.yielders || !waiter->has_yielded));
 }
 
-/* For how long it spins even on a core that others want. */
+/* For how long it spins even on a core that others want. Two threads that talk need no more switches once both have
+ * their cores, so now and then one stays while all of the peer's have a turn. */
 static int64_t time_to_keep_core(const struct waiter *waiter)
 {
+    static unsigned waits;
+    int others = wf_progress.yielders;
     if (waiter->keeps_cpu) return LONGEST_KEEP;
-    return wf_progress.yielders && !must_share_core() && !wf_endpoints.stock.ep ? THREADS_FALL_IN_STEP : 0;
+    if (!others || must_share_core() || wf_endpoints.stock.ep) return 0;
+    return ++waits % (2 * (unsigned)others) ? ROUND_TRIP : THREADS_TURN * others;
 }
 
 /* Whoever goes back to the program must not leave sleepers, or work, with nobody to look after them. */
@@ -125,10 +129,11 @@ static WF_NOINLINE bool rest(struct waiter *waiter)
         wf_slow_wait_begin(&waiter->slow, waiter->sleeper.holds, waiter->sleeper.argument, waiter->deadline, now);
     if (!waiter->idle_since) {
         waiter->idle_since = now;
+        waiter->keeps_core_for = time_to_keep_core(waiter);
         mark_callers(false);
     }
     int64_t idle = now - waiter->idle_since, spin = wf_settings.spin_us * WF_US;
-    if (idle < time_to_keep_core(waiter)) return true;
+    if (idle < waiter->keeps_core_for) return true;
     bool hogged = now < wf_core.hog_until, sharing = must_share_core() || (is_worth_a_yield(waiter) && !hogged);
     if (sharing || waiter->has_slept) spin = WF_MIN(spin, SHORT_SPIN);
     if (hogged) spin = sharing ? 0 : WF_MIN(spin, SPIN_BEFORE_YIELDING);

@@ -88,6 +88,11 @@ static const char *open_arena(void)
                 sizeof(void *)) != 0)
         return "jemalloc cannot make an arena";
 
+    /* Or blocks from 8 MiB go back to the system at once, and each long collective faults its working space in. */
+    char threshold[64];
+    snprintf(threshold, sizeof threshold, "arena.%u.oversize_threshold", index);
+    (void)control(threshold, NULL, NULL, &(size_t){PTRDIFF_MAX}, sizeof(size_t));
+
     arena.allocate = allocate;
     arena.release = release;
     arena.flags = MALLOCX_ARENA(index) | MALLOCX_TCACHE_NONE; /* A thread's cache would mix arenas. */

@@ -93,33 +93,55 @@ void wf_butterfly_collect(struct wf_schedule *s, const struct wf_butterfly *butt
 }
 
 /* The value of a run of seats is kept in the slot of its last member, since users' functions overwrite the right. */
-static void reduce_slots(struct wf_schedule *s, const struct wf_team *team, char *slots, struct wf_buffer result)
+struct slots {
+    char *base;
+    size_t bytes;
+    int own_member;
+    const char *own_value; /* Used where it lies, the first time. */
+};
+
+static char *slot_of(const struct slots *slots, int member)
 {
-    struct wf_butterfly butterfly = wf_butterfly_of(team);
-    size_t bytes = result.bytes;
-    for (int seat = 0; seat < butterfly.shared; seat++) {
-        char *left = slots + 2 * bytes * (size_t)seat;
-        wf_step_reduce(s, wf_bytes(left + bytes, bytes), left, left + bytes);
-    }
-    for (int run = 1; run < butterfly.seats; run *= 2) {
-        for (int seat = 0; seat < butterfly.seats; seat += 2 * run) {
-            char *left = slots + bytes * (size_t)(wf_first_in_seat(&butterfly, seat + run) - 1);
-            char *right = slots + bytes * (size_t)(wf_first_in_seat(&butterfly, seat + 2 * run) - 1);
-            wf_step_reduce(s, 2 * run == butterfly.seats ? result : wf_bytes(right, bytes), left, right);
-        }
-    }
-    if (team->size == 1) wf_step_copy(s, result, wf_bytes(slots, bytes));
+    return slots->base + slots->bytes * (size_t)member;
+}
+
+static const char *take_value(struct slots *slots, int member)
+{
+    if (member != slots->own_member) return slot_of(slots, member);
+    slots->own_member = WF_NOT_MEMBER;
+    return slots->own_value;
+}
+
+static void reduce_slots(struct wf_schedule *s, struct slots *slots, int left, int right, char *out)
+{
+    wf_step_reduce(s, wf_bytes(out, slots->bytes), take_value(slots, left), take_value(slots, right));
+}
+
+static bool overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes)
+{
+    return (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
 }
 
 void wf_reduce_arrivals(struct wf_schedule *s, const struct wf_team *team, struct wf_vector vector)
 {
-    struct wf_pieces pieces = wf_pieces_of_size(vector.bytes, team->size);
-    char *slots = wf_scratch(s, pieces.bytes);
+    struct wf_butterfly butterfly = wf_butterfly_of(team);
+    size_t bytes = vector.bytes;
+    struct slots slots = {wf_scratch(s, bytes * (size_t)team->size), bytes, team->rank, vector.input};
     for (int member = 0; member < team->size; member++)
-        if (member != team->rank) wf_step_receive(s, wf_member(team, member), wf_piece(slots, &pieces, member));
-    wf_step_copy(s, wf_piece(slots, &pieces, team->rank), wf_bytes(vector.input, vector.bytes));
+        if (member != team->rank) wf_step_receive(s, wf_member(team, member), wf_bytes(slot_of(&slots, member), bytes));
+    if (overlap(vector.input, bytes, vector.result, bytes))
+        wf_step_copy(s, wf_bytes(slot_of(&slots, team->rank), bytes), wf_bytes(take_value(&slots, team->rank), bytes));
     wf_step_wait(s);
-    reduce_slots(s, team, slots, wf_bytes(vector.result, vector.bytes));
+    for (int left = 0; left < 2 * butterfly.shared; left += 2)
+        reduce_slots(s, &slots, left, left + 1, slot_of(&slots, left + 1));
+    for (int run = 1; run < butterfly.seats; run *= 2) {
+        for (int seat = 0; seat < butterfly.seats; seat += 2 * run) {
+            int left = wf_first_in_seat(&butterfly, seat + run) - 1,
+                right = wf_first_in_seat(&butterfly, seat + 2 * run) - 1;
+            reduce_slots(s, &slots, left, right, 2 * run == butterfly.seats ? vector.result : slot_of(&slots, right));
+        }
+    }
+    if (team->size == 1) wf_step_copy(s, wf_bytes(vector.result, bytes), wf_bytes(take_value(&slots, 0), bytes));
 }
 
 void wf_reduce_pieces_directly(struct wf_schedule *s, const struct wf_team *team, const char *input, char *result,
@@ -130,5 +152,8 @@ void wf_reduce_pieces_directly(struct wf_schedule *s, const struct wf_team *team
         wf_step_send(s, wf_member(team, member), wf_piece(input, pieces, member));
     }
     struct wf_buffer own = wf_piece(input, pieces, team->rank);
-    wf_reduce_arrivals(s, team, (struct wf_vector){own.base, result, own.bytes});
+    if (team->size == 2 && !overlap(input, pieces->bytes, result, own.bytes))
+        wf_step_fold(s, wf_member(team, !team->rank), wf_bytes(result, own.bytes), own.base, team->rank);
+    else
+        wf_reduce_arrivals(s, team, (struct wf_vector){own.base, result, own.bytes});
 }
