@@ -16,7 +16,7 @@ struct wf_tuning {
     /* Data is short up to so many bytes. */
     size_t bcast_bytes, reduce_bytes, allreduce_bytes;
     size_t direct_allreduce_bytes; /* Where all send to all. */
-    size_t by_cpu_allreduce_bytes; /* Where those who share a CPU reduce first, within its cache. */
+    size_t by_cpu_allreduce_bytes; /* Where a CPU's leader has room for all its members' data. */
     size_t pair_allreduce_bytes;   /* Two ranks move no more by swapping everything, but in place they need a copy. */
     size_t gather_block_bytes, alltoall_block_bytes, scan_piece_bytes;
 

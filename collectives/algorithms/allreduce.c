@@ -20,7 +20,7 @@ static void allreduce_at_leader(struct wf_schedule *s, const struct wf_team *tea
         char *partial = wf_scratch(s, vector.bytes);
         wf_reduce_arrivals(s, team, (struct wf_vector){vector.input, partial, vector.bytes});
         wf_team_keep_cpu(s, true);
-        wf_butterfly_allreduce(s, leaders, (struct wf_vector){partial, vector.result, vector.bytes});
+        wf_team_allreduce(s, leaders, (struct wf_vector){partial, vector.result, vector.bytes});
         wf_team_keep_cpu(s, false);
     } else if (team->rank == 0) {
         wf_reduce_arrivals(s, team, vector);

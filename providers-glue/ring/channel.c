@@ -57,7 +57,8 @@ static void wake(const struct wf_ring_end *end, _Atomic uint32_t *bell)
 
 void wf_ring_pool_init(struct wf_ring_pool *pool, char *memory, int descriptor)
 {
-    *pool = (struct wf_ring_pool){.memory = memory, .descriptor = descriptor, .free = UINT64_MAX};
+    *pool = (struct wf_ring_pool){
+        .memory = memory, .descriptor = descriptor, .free = UINT64_MAX, .familiar = (1U << WF_RING_CHUNKS_EACH) - 1};
     wf_list_init(&pool->writers);
 }
 
@@ -105,7 +106,7 @@ static bool has_chunk(struct wf_ring_writer *writer)
     struct wf_ring_pool *pool = writer->pool;
     if (writer->loan_count == WF_RING_CHUNKS_EACH) catch_up(writer);
     if (writer->loan_count == WF_RING_CHUNKS_EACH) return false;
-    if (pool->free) return true;
+    if (pool->free & pool->familiar) return true;
     WF_LIST_EACH (node, &pool->writers) {
         struct wf_ring_writer *other = WF_CONTAINER(node, struct wf_ring_writer, end.node);
         /* A starved writer's limit is how wf_ring_writer_relieved() sees news. */
@@ -176,6 +177,7 @@ static WF_NOINLINE struct wf_ring_space reserve_long(struct wf_ring_writer *writ
     char *body = lowest_chunk(pool, pool->free);
     uint8_t chunk = (uint8_t)__builtin_ctzll(pool->free);
     pool->free = but_lowest(pool->free);
+    pool->familiar |= UINT64_C(1) << chunk;
     extend_run(&pool->run, writer, bytes);
     unsigned loan = (writer->first_loan + writer->loan_count++) % WF_RING_CHUNKS_EACH;
     writer->loans[loan].position = writer->end.at.position;

@@ -60,6 +60,7 @@ struct wf_ring_pool {
     char *memory;
     int descriptor;
     uint64_t free; /* A bit for each chunk. The lowest goes first, so that prefetchers run on from one into the next. */
+    uint64_t familiar; /* Others cost page faults and cache, so loans are called in before one is taken. */
     struct wf_list writers;
 
     /* The latest run of messages that took chunks, which the next is likely to resemble. */
