@@ -99,17 +99,30 @@ static WF_INLINE bool write_whole(struct wf_peer *peer, const struct wf_envelope
     return true;
 }
 
+static bool follows_another(const struct wf_send_state *send)
+{
+    return send->peer->unfinished.next != &send->unfinished;
+}
+
+static size_t bytes_to_push(const struct wf_request *request)
+{
+    const struct wf_provider *provider = request->send.peer->fabric->provider;
+    size_t bytes = request->buffer.bytes;
+    if (bytes <= WF_MAX(provider->push_bytes, provider->lead_bytes)) return bytes;
+    /* A lead hides the wait for the answer, at the price of a copy. An earlier send hides it for nothing. */
+    return follows_another(&request->send) && provider->bulk_bytes && !request->buffer.layout ? 0
+                                                                                              : provider->lead_bytes;
+}
+
 static bool write_offer(struct wf_request *request)
 {
     struct wf_send_state *send = &request->send;
     struct wf_peer *peer = send->peer;
     const struct wf_buffer *buffer = &request->buffer;
-    const struct wf_provider *provider = peer->fabric->provider;
-    struct wf_offer offer = {.id = id_of(request), .bytes = buffer->bytes};
+    struct wf_offer offer = {.id = id_of(request), .bytes = buffer->bytes, .pushed = bytes_to_push(request)};
     struct wf_ring_space space = wf_link_reserve(peer, sizeof offer);
     if (!space.head) return false;
 
-    offer.pushed = buffer->bytes <= provider->push_bytes ? buffer->bytes : WF_MIN(buffer->bytes, provider->lead_bytes);
     if ((int64_t)offer.pushed + WF_FRAME_COST > peer->credit) offer.pushed = 0;
     if (offer.pushed) peer->credit -= (int64_t)offer.pushed + WF_FRAME_COST;
     if (!buffer->layout && !(request->flags & WF_ATTENDED) && peer->writer) offer.address = (uintptr_t)buffer->base;
@@ -272,7 +285,7 @@ static WF_NOINLINE wf_status start(struct wf_comm *comm, struct wf_peer *peer, i
     wf_list_append(&peer->sends, &send->queued);
 
     if (first && wf_link_open(peer) && announce(request) && !peer->writer) {
-        if (send->awaits_answer)
+        if (send->awaits_answer && !follows_another(send))
             wf_packet_hurry(peer);
         else
             wf_packet_send_or_hold(peer, tag);
