@@ -15,7 +15,7 @@ program pingpong
     if (rank == 0) print '(a10, a13, a11)', 'bytes', 'latency, us', 'GB/s'
     do i = 1, size(sizes)
         seconds = one_way_seconds(sizes(i))
-        if (rank == 0) print '(i10, f13.2, f11.2)', sizes(i), seconds * 1d6, sizes(i) / seconds / 1d9
+        if (rank == 0) print '(i10, f13.3, f11.2)', sizes(i), seconds * 1d6, sizes(i) / seconds / 1d9
     end do
     call MPI_Finalize(ierror)
 

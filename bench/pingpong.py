@@ -47,4 +47,4 @@ if rank == 0:
 for size in (8, 1 << 10, 16 << 10, 256 << 10, 4 << 20):
     times = one_way_us(buffer_trips, size), one_way_us(pickle_trips, size)
     if rank == 0:
-        print(f"{size:10} {times[0]:12.2f} {times[1]:12.2f}")
+        print(f"{size:10} {times[0]:12.3f} {times[1]:12.3f}")

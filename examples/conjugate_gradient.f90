@@ -7,7 +7,7 @@ program conjugate_gradient
     integer, parameter :: dp = kind(1d0), n = 100  ! Inner points along each side.
     real(dp), parameter :: h = 1.0_dp / (n + 1), tolerance = 1e-10_dp
     real(dp), allocatable :: x(:, :), y(:, :), u(:, :)
-    real(dp) :: error
+    real(dp) :: error, seconds
     integer :: comm, rank, ranks, below, above, first, last, iterations, i, j, ierror
 
     call MPI_Init(ierror)
@@ -22,10 +22,14 @@ program conjugate_gradient
     y = spread([(j * h, j = first, last)], 1, n)
 
     ! The solution is x (1 - x) y (1 - y), for which the five-point stencil is exact.
+    call MPI_Barrier(comm, ierror)
+    seconds = MPI_Wtime()
     call solve(2 * h**2 * (x * (1 - x) + y * (1 - y)), u, iterations)
+    seconds = MPI_Wtime() - seconds
     error = maxval(abs(u - x * (1 - x) * y * (1 - y)))
     call MPI_Allreduce(MPI_IN_PLACE, error, 1, MPI_DOUBLE_PRECISION, MPI_MAX, comm, ierror)
     if (rank == 0) print '(a, i0, a, es7.1, a)', 'After ', iterations, ' iterations the largest error is ', error, '.'
+    if (rank == 0) print '(a, es9.3, a)', 'That took ', seconds, ' s.'
 
     deallocate (x, y, u)
     call MPI_Comm_free(comm, ierror)
