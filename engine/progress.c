@@ -88,7 +88,10 @@ bool wf_progress_pass(void)
     wf_progress.passing = true;
     wf_progress.passes++;
     bool news = wf_endpoints_poll();
-    if (links_pending()) news |= wf_links_tend();
+    if (links_pending()) {
+        wf_progress.held_for_threads = false;
+        news |= wf_links_tend();
+    }
     if (WF_UNLIKELY(!wf_list_is_empty(&wf_pullable) || !wf_list_is_empty(&wf_peers.doomed)))
         news = see_to_rare_work(news);
     end_pass();
