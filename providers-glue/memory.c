@@ -88,10 +88,11 @@ static const char *open_arena(void)
                 sizeof(void *)) != 0)
         return "jemalloc cannot make an arena";
 
-    /* Or blocks from 8 MiB go back to the system at once, and each long collective faults its working space in. */
+    /* Freed blocks this long go back to the system at once, as glibc's do. At jemalloc's own 8 MiB, each long
+     * collective would fault its working space in. */
     char threshold[64];
     snprintf(threshold, sizeof threshold, "arena.%u.oversize_threshold", index);
-    (void)control(threshold, NULL, NULL, &(size_t){PTRDIFF_MAX}, sizeof(size_t));
+    (void)control(threshold, NULL, NULL, &(size_t){32 * WF_MIB}, sizeof(size_t));
 
     arena.allocate = allocate;
     arena.release = release;
