@@ -175,7 +175,7 @@ static WF_INLINE bool keep_waiting(wf_condition *holds, void *argument, int64_t 
         if (news && deadline != WF_NEVER && wf_now() >= deadline) break;
         if (!news && wf_endpoints.local.ep) wf_endpoints.ring.warm(wf_endpoints.local.ep);
         wf_baton_give();
-        if (!news) wf_cpu_relax();
+        if (!news && !wf_endpoints.stock.ep) wf_cpu_relax();
         wf_baton_take();
     }
     if (WF_UNLIKELY(waiter.slow.since)) wf_slow_wait_end(&waiter.slow);
