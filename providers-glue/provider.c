@@ -23,7 +23,7 @@ static const struct wf_provider rows[] = {
      .send_bytes = WF_RING_BODY_BYTES,
      .piece_bytes = WF_RING_BODY_BYTES,
      .push_bytes = 64 * WF_KIB,
-     .lead_bytes = 64 * WF_KIB},
+     .lead_bytes = 128 * WF_KIB},
     /* Past 4,096 bytes it changes protocol, and then completes out of order. */
     {.id = WF_PROVIDER_SHM,
      .fabric_name = "shm",
