@@ -17,7 +17,7 @@
 
 /* A constructor that gets main's arguments. With the usual attribute, link-time optimisation may drop them. */
 #define WF_CALL_AT_LOAD(function)                                                                                      \
-    __attribute__((section(".init_array"), used)) static __typeof__(function) *function##_at_load = (function)
+    __attribute__((section(".init_array"), used)) static __typeof__(&(function)) function##_at_load = (function)
 
 #define WF_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define WF_MIN(a, b) ((a) < (b) ? (a) : (b))
