@@ -112,6 +112,7 @@ int wf_contact_find(const struct wf_contact *contact, const union wf_socket_addr
     union wf_socket_address wanted = wf_address_unmapped(address);
     for (int i = 0; i < contact->count; i++) {
         union wf_socket_address offered = wf_contact_address(contact, i);
+        offered = wf_address_unmapped(&offered);
         if (wf_address_same_host(&offered, &wanted)) return i;
     }
     return -1;
